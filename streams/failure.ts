@@ -1,0 +1,14 @@
+/**
+ * An expected way for the outside world to let us down: a missing program, a busy port, a broken file.
+ *
+ * Its message is one line for the user, in the form "Cannot *action*: *cause*. *Remedy*." Any other thrown error is a
+ * bug.
+ */
+export class Failure extends Error {
+  override readonly name: string = "Failure";
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
