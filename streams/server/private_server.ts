@@ -1,0 +1,93 @@
+import { randomBytes } from "node:crypto";
+import { resolve } from "node:path";
+import { Failure } from "../failure.ts";
+import { findServerBinary, type FindServerOptions } from "./binary.ts";
+import { isFolderLocked, lockFolder } from "./folder_lock.ts";
+import { endOrphan, runsConfig } from "./orphan.ts";
+import { launchServer } from "./process.ts";
+import { type Credential, ServerFiles } from "./server_files.ts";
+import { causeOf, unlessMissing } from "./system_error.ts";
+
+export interface ServerAddress extends Credential {
+  url: string;
+}
+
+export interface PrivateServer extends ServerAddress, AsyncDisposable {
+  pid: number;
+  /** Resolves with why the server ended. The data folder stays locked until `stop`, as the node may still use it. */
+  exited: Promise<string>;
+  /** Shuts the server down, then unlocks the data folder. It may be called again. */
+  stop(): Promise<void>;
+}
+
+export interface PrivateServerOptions extends FindServerOptions {
+  /** Created if it is missing. */
+  dataDir: string;
+}
+
+/** Locks a data folder and starts a nats-server on it, which listens on loopback and admits one new credential. */
+export async function startPrivateServer(options: PrivateServerOptions): Promise<PrivateServer> {
+  const onDisk = <T>(step: Promise<T>): Promise<T> => explained(step, resolve(options.dataDir));
+  await using held = new AsyncDisposableStack();
+
+  const dataDir = await onDisk(createFolder(resolve(options.dataDir)));
+  held.use(await onDisk(lockFolder(dataDir)));
+  const files = new ServerFiles(dataDir);
+  const earlier = await onDisk(files.readRecord());
+  if (earlier !== null) await endOrphan(earlier.pid, files.configFile);
+
+  const binary = await findServerBinary(options);
+  const credential = { user: "ganglion", password: randomBytes(32).toString("hex") };
+  await onDisk(files.writeConfig(credential));
+  held.defer(() => files.remove());
+  const server = held.use(
+    await launchServer({
+      binary,
+      configFile: files.configFile,
+      // Whenever this process dies, either the server never runs or the next node knows its pid.
+      beforeStart: (pid) => onDisk(files.writeRecord({ pid })),
+    }),
+  );
+  const address = { url: `nats://127.0.0.1:${server.port}`, ...credential };
+  await onDisk(files.writeRecord({ pid: server.pid, address }));
+
+  const running = held.move();
+  let stopped: Promise<void> | undefined;
+  const stop = (): Promise<void> => stopped ??= running.disposeAsync();
+  return { ...address, pid: server.pid, exited: server.exited, stop, [Symbol.asyncDispose]: stop };
+}
+
+/** How to reach the server that a running node has on this data folder, or null if there is none. */
+export function findPrivateServer(dataDir: string): Promise<ServerAddress | null> {
+  return explained(readAddress(resolve(dataDir)), resolve(dataDir));
+}
+
+async function readAddress(path: string): Promise<ServerAddress | null> {
+  const dataDir = await unlessMissing(Deno.realPath(path));
+  if (dataDir === null || !await isFolderLocked(dataDir)) return null;
+  const files = new ServerFiles(dataDir);
+  const record = await files.readRecord();
+  if (record?.address === undefined) return null;
+  return await runsConfig(record.pid, files.configFile) ? record.address : null;
+}
+
+/** Returns the real path, so that a server's command line is the same by whichever link the folder was reached. */
+async function createFolder(path: string): Promise<string> {
+  if ((await unlessMissing(Deno.stat(path)))?.isDirectory === false) {
+    throw new Failure(`Cannot use the data folder ${path}: it is a file. Name a folder instead.`);
+  }
+  await Deno.mkdir(path, { recursive: true, mode: 0o700 });
+  return await Deno.realPath(path);
+}
+
+async function explained<T>(step: Promise<T>, dataDir: string): Promise<T> {
+  try {
+    return await step;
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    throw new Failure(
+      `Cannot use the data folder ${dataDir}: ${causeOf(error)}. Name a folder that this user can read and write.`,
+      { cause: error },
+    );
+  }
+}
