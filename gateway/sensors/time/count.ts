@@ -1,0 +1,54 @@
+import { dayMs, parseDate, type Stamp } from "./calendar.ts";
+
+/** What a time that is a number counts: a unit since 1970, or a spreadsheet's days since 1899. */
+export const timeUnits = ["s", "ms", "us", "ns", "days"] as const;
+export type TimeUnit = typeof timeUnits[number];
+
+const digitsToNanos = { s: 9, ms: 6, us: 3, ns: 0 };
+const spreadsheetDaysTo1970 = 25_569;
+const countPattern = /^([+-]?)(\d+)(?:[.,](\d*))?(?:e([+-]?\d\d?))?$/i;
+const compactPattern = /^((?:19|20)\d{6})(\d{4}|\d{6})?$/;
+
+export function isCount(text: string): boolean {
+  return countPattern.test(text);
+}
+
+/** Whether a number, as a spreadsheet's date, lies between 1980 and 2100. */
+export function mayBeSpreadsheetDate(text: string): boolean {
+  const days = Number(text.replace(",", "."));
+  return days >= 29_221 && days < 73_051;
+}
+
+/**
+ * Reads a time that is a number. Without a unit its size decides, which is right from 1973 to 5138. A smaller number
+ * is more likely the time since a recording began, so it isn't read.
+ */
+export function parseCount(text: string, unit?: TimeUnit): Stamp | undefined {
+  const [, sign, whole, fraction = "", exponent = "0"] = countPattern.exec(text) ?? [];
+  if (whole === undefined) return;
+  const value = Number(text.replace(",", "."));
+  if (unit === "days") return spreadsheetDate(value, fraction.length - Number(exponent));
+
+  const [, date, clock = "00"] = (unit ? null : compactPattern.exec(text)) ?? [];
+  const compact = date === undefined ? undefined : parseDate(`${date}T${clock}`);
+  if (compact) return compact;
+
+  const chosen = unit ??
+    (value < 1e8 ? undefined : value < 1e11 ? "s" : value < 1e14 ? "ms" : value < 1e17 ? "us" : "ns");
+  if (!chosen) return;
+  // The digits are shifted as text, since a double can't hold nanoseconds.
+  const point = Math.max(0, whole.length + Number(exponent) + digitsToNanos[chosen]);
+  return stampOfNanos(BigInt(`${sign}0${(whole + fraction).padEnd(point, "0").slice(0, point)}`));
+}
+
+export function stampOfNanos(ns: bigint): Stamp {
+  const nanos = (ns % 1_000_000n + 1_000_000n) % 1_000_000n;
+  return { ms: Number((ns - nanos) / 1_000_000n), nanos: Number(nanos), zoned: true };
+}
+
+/** A fraction of a day is rounded when written. If a whole second lies within that rounding, it is the one meant. */
+function spreadsheetDate(days: number, decimals: number): Stamp {
+  const ms = (days - spreadsheetDaysTo1970) * dayMs;
+  const second = Math.round(ms / 1000) * 1000;
+  return { ms: Math.abs(ms - second) <= dayMs / 10 ** decimals ? second : Math.round(ms), nanos: 0, zoned: false };
+}
