@@ -33,6 +33,6 @@ export function roleOf(name: string): Role | undefined {
 
 /** Whether a name may be a time's, as `created_at` may. */
 export function hintsAtTime(name: string): boolean {
-  return /\b(?:time|timestamp|date|datetime|stamp|ts|epoch|elapsed|seconds|millis)\b|^t$|\b(?:at|seen|updated)$/
+  return /\b(?:time|timestamp|date|datetime|stamp|ts|epoch|elapsed|seconds|millis)\b|^t$|\b(?:at|seen|updated|changed)$/
     .test(wordsOf(name).join(" "));
 }

@@ -1,6 +1,9 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../streams/failure.ts";
 import { firstBytes, type InputFile } from "./file.ts";
+import { openJson } from "./json/reader.ts";
+import { looksLikeJson } from "./json/records.ts";
+import { openMcap } from "./mcap/reader.ts";
 import type { Setting, Source } from "./source.ts";
 import { openTable } from "./table/reader.ts";
 import { headOf } from "./text.ts";
@@ -21,7 +24,13 @@ export async function openSource(file: InputFile, setting: Setting): Promise<Sou
   const start = Buffer.from(await firstBytes(file, 16)).toString("latin1");
   const [, what, remedy] = unsupported.find(([magic]) => start.startsWith(magic)) ?? [];
   if (what) throw new Failure(`Cannot read ${file.path}: it is ${what}. ${remedy}.`);
+  if (start.startsWith("\x89MCAP")) return openMcap(file, setting);
 
+  if (setting.options.topics?.length) {
+    throw new Failure(
+      `Cannot apply --topic: ${file.path} is not an MCAP file, so it has no topics. Leave the flag out.`,
+    );
+  }
   const head = await headOf(file);
-  return openTable(file, head, setting);
+  return looksLikeJson(head) ? openJson(file, head, setting) : openTable(file, head, setting);
 }
