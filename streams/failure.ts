@@ -8,6 +8,11 @@ export class Failure extends Error {
   override readonly name: string = "Failure";
 }
 
+/** A failure that is expected to pass, such as a shard between two owners. The same request may be made again. */
+export class Unavailable extends Failure {
+  override readonly name: string = "Unavailable";
+}
+
 /** The message of anything that was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -10,4 +10,61 @@ export const limits = {
   requestBytesMax: 16 * MiB,
   requestItemsMax: 50_000,
   blobBytesMax: 32 * MiB,
+  artifactBytesMax: 8 * MiB,
+  sensesPerBodyMax: 4_096,
+
+  // What they get back.
+  pageItemsDefault: 1_000,
+  pageItemsMax: 10_000,
+  pageBytesMax: 4 * MiB,
+  idempotencyMs: 24 * 3_600_000,
+
+  // Streams. NATS carries at most 1 MiB in a message.
+  partitionsMax: 256,
+  recordBytesMax: 900_000,
+  messageBytesMax: 1_000_000,
+  /** Unhandled messages in one inbox, on disk. */
+  inboxBytesMax: 64 * MiB,
+  /** Messages waiting in a process to enter one inbox, or to be handled. */
+  inboxQueueBytesMax: 8 * MiB,
+  batchBytesMax: 1 * MiB,
+  /** How long one request to NATS may go unanswered before it is tried again. */
+  attemptMs: 1_000,
+  /** How long a caller is kept waiting for a shard or for NATS to come back. */
+  outageMsMax: 30_000,
+
+  // Shards.
+  leaseMs: 1_800,
+  heartbeatMs: 250,
+  indexCacheBytesMax: 12 * MiB,
+  /** How long an index keeps a transaction open. A crash costs this much of the cache, and nothing else. */
+  indexSaveMs: 500,
+  /** How far a ledger's journalled time ceiling is set ahead of its clock. */
+  ceilingLeadMs: 1_000,
+  outboxBatchItemsMax: 2_000,
+  outboxItemsMax: 50_000,
+  /** Timelines, bodies and recent outcomes that one shard keeps in memory, each. */
+  cachedItemsMax: 20_000,
+
+  // Cognets.
+  tickMsMax: 1_000,
+  sessionEndMsMax: 1_500,
+  sandboxBytesMax: 1024 * MiB,
+  /** Ticks waiting on one shard, beyond which it leaves its inbox alone. */
+  mailItemsMax: 20_000,
+  mailBytesMax: 16 * MiB,
+  runItemsMax: 2_000,
+  idleInstanceMs: 300_000,
+  /** Loaded instances of one cognet on one shard, beyond which those without timers are unloaded early. */
+  loadedInstancesMax: 20_000,
+  /** How far ahead of its arrival a live reading may be dated and still move the body's clock. */
+  futureReadingMsMax: 60_000,
+  timersPerInstanceMax: 1_000,
+  /** Timer ticks between two readings, after which the rest of the gap is skipped. */
+  timerTicksPerGapMax: 1_000,
+  /** Stimuli handed at once to a system that has fallen behind. */
+  backlogItemsMax: 10_000,
+  pendingCallsPerInstanceMax: 64,
+  telemetryPerTickMax: 100,
+  telemetryBytesMax: 8 * KiB,
 } as const;

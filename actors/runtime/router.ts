@@ -1,0 +1,64 @@
+import { pause } from "../../streams/condition.ts";
+import { Unavailable } from "../../streams/failure.ts";
+import type { Congestion, InboxWriter } from "../../streams/inbox_writer.ts";
+import { limits } from "../../streams/limits.ts";
+import { type ShardKindName, shardName, type Store } from "../../streams/store.ts";
+import type { Host } from "./host.ts";
+import type { QuerySet, Shards } from "./shard_kind.ts";
+import type { Question } from "./shard_loop.ts";
+
+/** Reaches the shards of one kind: in this process where it can, over NATS otherwise, and across a change of owner. */
+export class Router<Message, Queries extends QuerySet<Queries>> implements Shards<Message, Queries> {
+  readonly partitions: number;
+  readonly #writers = new Map<number, InboxWriter<Message>>();
+
+  constructor(private readonly store: Store, private readonly kind: ShardKindName, private readonly host: Host | null) {
+    this.partitions = store.manifest.partitions;
+  }
+
+  congestion(partition: number): Congestion | null {
+    return this.#writer(partition).congestion;
+  }
+
+  send(partition: number, messages: readonly Message[]): Promise<number> {
+    return this.#writer(partition).send(messages);
+  }
+
+  async ask<Name extends keyof Queries & string>(
+    partition: number,
+    name: Name,
+    input: Parameters<Queries[Name]>[0],
+    after?: number,
+  ): Promise<Awaited<ReturnType<Queries[Name]>>> {
+    let deadline: number | undefined;
+    for (let waitMs = 5;; waitMs = Math.min(2 * waitMs, 100)) {
+      try {
+        // The answer comes from the query of this name, in this process or another.
+        return await this.#askOnce(partition, { name, input, after }) as Awaited<ReturnType<Queries[Name]>>;
+      } catch (error) {
+        deadline ??= performance.now() + limits.outageMsMax;
+        if (!(error instanceof Unavailable) || this.store.isClosed || performance.now() > deadline) throw error;
+        await pause(waitMs);
+      }
+    }
+  }
+
+  /** The shard's lag and gauges, or null if nobody is serving it at this moment. */
+  async status(partition: number): Promise<Record<string, number> | null> {
+    try {
+      return await this.#askOnce(partition, { name: "status", input: null }) as Record<string, number>;
+    } catch (error) {
+      if (error instanceof Unavailable) return null;
+      throw error;
+    }
+  }
+
+  #askOnce(partition: number, question: Question): Promise<unknown> {
+    const shard = shardName({ kind: this.kind, partition });
+    return this.host?.answer(shard, question) ?? this.store.calls.call(shard, question);
+  }
+
+  #writer(partition: number): InboxWriter<Message> {
+    return this.#writers.getOrInsertComputed(partition, () => this.store.inboxWriter({ kind: this.kind, partition }));
+  }
+}

@@ -1,0 +1,178 @@
+import { join } from "node:path";
+import { pause } from "../../streams/condition.ts";
+import { messageOf, Unavailable } from "../../streams/failure.ts";
+import type { Journal } from "../../streams/journal.ts";
+import type { Lease } from "../../streams/lease.ts";
+import { limits } from "../../streams/limits.ts";
+import { type ShardId, shardName, type Store } from "../../streams/store.ts";
+import { CommitCycle } from "./commit_cycle.ts";
+import { isCorruption } from "./database.ts";
+import type { Log } from "./log.ts";
+import { removeIndex, ShardIndex } from "./shard_index.ts";
+import type { QuerySet, ShardKind } from "./shard_kind.ts";
+import { type Question, ShardLoop } from "./shard_loop.ts";
+import type { ShardWork } from "./shard_machine.ts";
+
+/** What the host, which sees its peers, wants of one shard just now. */
+export interface Duty {
+  keepIndex: boolean;
+  mayTakeLease: boolean;
+  handOver: boolean;
+}
+
+export interface ShardSetting {
+  store: Store;
+  hostId: string;
+  indexDir: string;
+  /** No other host can be alive, because this one holds the lock on the store's folder. */
+  alone: boolean;
+  log: Log;
+  duty(shard: string): Duty;
+  onCommit(shard: ShardId, entries: number, durationMs: number): void;
+}
+
+/** A shard as the host sees it, whatever its kind. */
+export interface HostedShard extends ShardWork {
+  readonly name: string;
+  /** Its index is level with the journal, so it could take over at once. */
+  readonly isWarm: boolean;
+  /** What last went wrong, until the shard is served again. */
+  readonly trouble: string | null;
+  /** Null unless the shard is served here. */
+  answer(question: Question): Promise<unknown> | null;
+}
+
+/** One shard on one host: the work behind each state of its lifecycle. */
+export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements HostedShard {
+  readonly name: string;
+  isWarm = false;
+  trouble: string | null = null;
+  readonly #journal: Journal<Entry>;
+  readonly #indexPath: string;
+  #failures = 0;
+  #opened: { index: ShardIndex<Message, Entry, Queries>; lease: Lease; cycle: CommitCycle } | null = null;
+  #loop: ShardLoop<Message, Entry, Queries> | null = null;
+  #keepingLease: Promise<void> | null = null;
+
+  constructor(
+    private readonly kind: ShardKind<Message, Entry, Queries>,
+    private readonly id: ShardId,
+    private readonly setting: ShardSetting,
+  ) {
+    this.name = shardName(id);
+    this.#journal = setting.store.journal(id);
+    this.#indexPath = join(setting.indexDir, `${this.name}.sqlite`);
+  }
+
+  isWanted(): boolean {
+    return this.setting.duty(this.name).keepIndex;
+  }
+
+  shouldHandOver(): boolean {
+    return this.setting.duty(this.name).handOver;
+  }
+
+  answer(question: Question): Promise<unknown> | null {
+    return this.#loop?.answer(question) ?? null;
+  }
+
+  async open(): Promise<void> {
+    const { store, hostId } = this.setting;
+    const index = await ShardIndex.open(this.kind, this.#journal, this.#indexPath, store.manifest.id);
+    this.#opened = { index, lease: store.lease(this.id, hostId), cycle: new CommitCycle(this.name) };
+  }
+
+  async follow(signal: AbortSignal): Promise<void> {
+    const { index, lease } = this.#open();
+    const wanted = (): boolean => !signal.aborted && this.setting.duty(this.name).mayTakeLease;
+    while (true) {
+      await index.catchUp(this.#journal, await this.#journal.lastSeq(), signal);
+      this.isWarm = true;
+      if (await lease.tryAcquire({ wanted, abandoned: this.setting.alone })) return;
+      await pause(limits.heartbeatMs / 2, signal);
+      signal.throwIfAborted();
+    }
+  }
+
+  async claim(): Promise<void> {
+    const { store, log, onCommit } = this.setting;
+    const { index, lease, cycle } = this.#open();
+    this.#keepingLease = lease.keep(cycle.signal).catch((error) => cycle.fail(error));
+    const journal = await this.#journal.claim(cycle.signal, (cause) => {
+      if (cause !== this.trouble) log("warn", "append_delayed", { shard: this.name, cause });
+      this.trouble = cause;
+    });
+    await index.catchUp(this.#journal, journal.seq, cycle.signal);
+    if (index.seq !== journal.seq) throw new Unavailable(`Cannot claim ${this.name}: its journal ends early`);
+    const inbox = store.inboxReader<Message>(this.id, index.inboxSeq, () => cycle.poke());
+    void inbox.run(cycle.signal);
+    this.#loop = new ShardLoop({
+      cycle,
+      lease,
+      inbox,
+      journal,
+      index,
+      onCommit: (entries: number, durationMs: number): void => {
+        this.trouble = null;
+        onCommit(this.id, entries, durationMs);
+      },
+    });
+  }
+
+  async serve(): Promise<void> {
+    const { cycle } = this.#open();
+    const loop = this.#loop;
+    if (!loop) throw new Error(`${this.name} is served before it is claimed`);
+    this.trouble = null;
+    this.setting.log("info", "shard_serving", { shard: this.name });
+    this.setting.store.calls.serve<Question>(this.name, cycle.signal, (question) => loop.answer(question));
+    const servingSinceMs = performance.now();
+    await loop.run().catch((error) => {
+      if (performance.now() - servingSinceMs > limits.outageMsMax) this.#failures = 0;
+      throw cycle.signal.aborted ? cycle.signal.reason : error;
+    });
+  }
+
+  /** An append still in flight may land or not. The next owner's marker settles that, as it does after a crash. */
+  async handOver(): Promise<void> {
+    this.#loop = null;
+    const opened = this.#opened;
+    opened?.cycle.fail(null);
+    if (!this.#keepingLease) return;
+    await this.#keepingLease;
+    this.#keepingLease = null;
+    await opened?.lease.release();
+    this.setting.log("info", "shard_released", { shard: this.name });
+  }
+
+  close(): Promise<void> {
+    this.#closeIndex({ clean: true });
+    return Promise.resolve();
+  }
+
+  async recover(error: unknown): Promise<void> {
+    const cause = messageOf(error);
+    if (cause !== this.trouble) {
+      this.setting.log(error instanceof Unavailable ? "warn" : "error", "shard_failed", { shard: this.name, cause });
+    }
+    this.trouble = cause;
+    // The index closes before anything is awaited, or its timer might save half a commit.
+    const handedOver = this.handOver();
+    this.#closeIndex({ clean: false });
+    await handedOver;
+    if (isCorruption(error)) removeIndex(this.#indexPath);
+    if (this.isWanted()) await pause(Math.min(25 * 2 ** this.#failures++, limits.attemptMs));
+  }
+
+  #closeIndex(options: { clean: boolean }): void {
+    const index = this.#opened?.index;
+    this.#opened = null;
+    this.isWarm = false;
+    index?.close(options);
+  }
+
+  #open(): { index: ShardIndex<Message, Entry, Queries>; lease: Lease; cycle: CommitCycle } {
+    if (!this.#opened) throw new Error(`${this.name} is used before it is open`);
+    return this.#opened;
+  }
+}

@@ -1,0 +1,125 @@
+import { rmSync } from "node:fs";
+import { hashOf } from "../../streams/blobs.ts";
+import type { InboxMessage } from "../../streams/inbox_reader.ts";
+import type { Commit, Journal } from "../../streams/journal.ts";
+import { limits } from "../../streams/limits.ts";
+import { Database, isCorruption } from "./database.ts";
+import type { Projection, QuerySet, ShardKind } from "./shard_kind.ts";
+
+const runtimeSchema = `
+  CREATE TABLE progress (id INTEGER PRIMARY KEY, identity TEXT, seq INTEGER, writer TEXT, inbox INTEGER);
+  CREATE TABLE senders (id TEXT PRIMARY KEY, n INTEGER) WITHOUT ROWID;
+`;
+
+interface Progress {
+  /** The store and the schema that this index was made for. */
+  identity: string;
+  /** The last journal record applied, and who wrote it. */
+  seq: number;
+  writer: string;
+  /** The last inbox message that this record accounts for. */
+  inbox: number;
+}
+
+/** A shard's journal, folded into SQLite, together with how far the fold has got. */
+export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
+  readonly projection: Projection<Message, Entry, Queries>;
+  readonly #senders: Map<string, number>;
+  #saveTimer: ReturnType<typeof setTimeout> | undefined;
+  #saveError: unknown = null;
+
+  private constructor(kind: ShardKind<Message, Entry, Queries>, private readonly db: Database, private at: Progress) {
+    this.projection = kind.open(db);
+    this.#senders = new Map(db.all<{ id: string; n: number }>("SELECT id, n FROM senders").map((s) => [s.id, s.n]));
+  }
+
+  /** Opens the index at `path`. One that is damaged, or isn't a fold of this very journal, is started afresh. */
+  static async open<Message, Entry, Queries extends QuerySet<Queries>>(
+    kind: ShardKind<Message, Entry, Queries>,
+    journal: Journal<Entry>,
+    path: string,
+    storeId: string,
+  ): Promise<ShardIndex<Message, Entry, Queries>> {
+    const identity = `${storeId}/${hashOf(runtimeSchema + kind.schema)}`;
+    let db: Database | undefined;
+    try {
+      db = new Database(path);
+      const at = db.get<Progress>("SELECT identity, seq, writer, inbox FROM progress");
+      if (at?.identity === identity && await journal.writerAt(at.seq) === at.writer) {
+        return new ShardIndex(kind, db, at);
+      }
+    } catch (error) {
+      if (!isCorruption(error)) {
+        db?.close();
+        throw error;
+      }
+    }
+    db?.close();
+    removeIndex(path);
+    db = new Database(path);
+    db.exec(runtimeSchema + kind.schema);
+    return new ShardIndex(kind, db, { identity, seq: 0, writer: "", inbox: 0 });
+  }
+
+  get seq(): number {
+    return this.at.seq;
+  }
+
+  get inboxSeq(): number {
+    return this.at.inbox;
+  }
+
+  /** The items of `messages`, without those of any message that its sender stored a second time. */
+  unseen(messages: InboxMessage<Message>[]): { items: Message[]; senders: Record<string, number> } {
+    const senders: Record<string, number> = {};
+    const items = messages.flatMap(({ from, n, items }) => {
+      if (n <= (senders[from] ?? this.#senders.get(from) ?? 0)) return [];
+      senders[from] = n;
+      return items;
+    });
+    return { items, senders };
+  }
+
+  apply({ seq, writer, inbox, entries }: Commit<Entry>): void {
+    if (this.#saveError) throw this.#saveError;
+    for (const { entry, position } of entries) this.projection.apply(entry, position);
+    for (const [id, n] of Object.entries(inbox?.senders ?? {})) {
+      this.#senders.set(id, n);
+      this.db.defer("REPLACE INTO senders VALUES (?, ?)", id, id, n);
+    }
+    this.at = { identity: this.at.identity, seq, writer, inbox: inbox?.seq ?? this.at.inbox };
+    this.#saveTimer ??= setTimeout(() => this.#save(), limits.indexSaveMs);
+  }
+
+  /** Applies the journal up to record `to`. */
+  async catchUp(journal: Journal<Entry>, to: number, signal: AbortSignal): Promise<void> {
+    for await (const commits of journal.read(this.seq, to)) {
+      signal.throwIfAborted();
+      for (const commit of commits) this.apply(commit);
+    }
+    signal.throwIfAborted();
+  }
+
+  /** After a failure the last commit may be half applied, so only a `clean` close saves. */
+  close({ clean }: { clean: boolean }): void {
+    if (clean && this.#saveTimer !== undefined) this.#save();
+    clearTimeout(this.#saveTimer);
+    this.db.close();
+  }
+
+  #save(): void {
+    clearTimeout(this.#saveTimer);
+    this.#saveTimer = undefined;
+    const { identity, seq, writer, inbox } = this.at;
+    try {
+      this.db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?)", identity, seq, writer, inbox);
+      this.db.save();
+    } catch (error) {
+      this.#saveError = error;
+    }
+  }
+}
+
+export function removeIndex(path: string): void {
+  for (const suffix of ["", "-wal", "-shm"]) rmSync(path + suffix, { force: true });
+}

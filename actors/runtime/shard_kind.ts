@@ -1,0 +1,64 @@
+import type { Placed } from "../../streams/journal.ts";
+import type { ShardKindName } from "../../streams/store.ts";
+import type { Database } from "./database.ts";
+
+/** What a shard can be asked, by name. Inputs and answers are plain JSON, and asking twice does no harm. */
+export type QuerySet<Queries> = { [Name in keyof Queries]: (input: never) => unknown };
+
+/** What the runtime needs to know of one kind of actor. Ledgers and cognets differ in nothing else. */
+export interface ShardKind<Message, Entry, Queries extends QuerySet<Queries>> {
+  name: ShardKindName;
+  /** The index's tables. An index that was made with any other text is thrown away and rebuilt. */
+  schema: string;
+  open(db: Database): Projection<Message, Entry, Queries>;
+}
+
+/** A shard's state, on its owner and on its standby alike. */
+export interface Projection<Message, Entry, Queries> {
+  /** Folds one journal entry into the index. It decides nothing and has no other effect. */
+  apply(entry: Entry, position: number): void;
+  /** Brings the actors to life, once this host owns the shard and has read all of its journal. */
+  activate(context: ShardContext): Actors<Message, Entry, Queries>;
+}
+
+/** All the actors of one shard, for one term of ownership. */
+export interface Actors<Message, Entry, Queries> {
+  /** Turns messages, if any, into the next commit. Every earlier commit has been applied by then. */
+  decide(messages: Message[]): Entry[];
+  /** The entries last decided are on disk and in the index. */
+  committed(entries: readonly Placed<Entry>[]): void;
+  /** While this is false the inbox is left alone, fills up, and pushes back on its senders. */
+  hasRoom(): boolean;
+  queries: Queries;
+  /** Figures for `status` and the metrics. */
+  gauges(): Record<string, number>;
+}
+
+/** What the shard loop does for its actors. Every wait rejects with `Unavailable` when the term ends. */
+export interface ShardContext {
+  /** Aborts when the term ends. */
+  signal: AbortSignal;
+  /** Asks for a `decide` even though no message has come. */
+  wake(): void;
+  /** Like `wake`, and resolves once that decision is committed. */
+  flush(): Promise<void>;
+  /** Waits for a condition, which is looked at again after each commit. False means that the time ran out. */
+  until(holds: () => boolean, timeoutMs?: number): Promise<boolean>;
+  /** Ends the term because background work has failed. */
+  fail(error: unknown): void;
+}
+
+/** All the shards of one kind, wherever they are served. */
+export interface Shards<Message, Queries extends QuerySet<Queries>> {
+  readonly partitions: number;
+  congestion(partition: number): "backlog" | "storage" | null;
+  /** Stores messages in a shard's inbox, and resolves to their sequence there. */
+  send(partition: number, messages: readonly Message[]): Promise<number>;
+  /** Asks a shard's owner, if `after` is given only once it has handled that sequence of its inbox. */
+  ask<Name extends keyof Queries & string>(
+    partition: number,
+    name: Name,
+    input: Parameters<Queries[Name]>[0],
+    after?: number,
+  ): Promise<Awaited<ReturnType<Queries[Name]>>>;
+}

@@ -1,0 +1,84 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { Unavailable } from "../../streams/failure.ts";
+import type { InboxReader } from "../../streams/inbox_reader.ts";
+import type { JournalWriter } from "../../streams/journal.ts";
+import type { Lease } from "../../streams/lease.ts";
+import type { CommitCycle } from "./commit_cycle.ts";
+import type { ShardIndex } from "./shard_index.ts";
+import type { Actors, QuerySet } from "./shard_kind.ts";
+
+/** A question to a shard, as it travels between hosts. */
+export interface Question {
+  name: string;
+  input: unknown;
+  after?: number;
+}
+
+interface Parts<Message, Entry, Queries extends QuerySet<Queries>> {
+  cycle: CommitCycle;
+  lease: Lease;
+  inbox: InboxReader<Message>;
+  journal: JournalWriter<Entry>;
+  index: ShardIndex<Message, Entry, Queries>;
+  onCommit: (entries: number, durationMs: number) => void;
+}
+
+/** The one loop that every shard runs while it is owned: consume the inbox, decide, append, apply, reply. */
+export class ShardLoop<Message, Entry, Queries extends QuerySet<Queries>> {
+  readonly #actors: Actors<Message, Entry, Queries>;
+
+  constructor(private readonly parts: Parts<Message, Entry, Queries>) {
+    this.#actors = parts.index.projection.activate(parts.cycle);
+  }
+
+  /** Runs until the term ends, and rejects then. A crash at any line loses nothing that was acknowledged. */
+  async run(): Promise<never> {
+    const { cycle, lease, inbox, journal, index, onCommit } = this.parts;
+    const actors = this.#actors;
+    while (true) {
+      await cycle.due(() => !inbox.isEmpty && actors.hasRoom());
+      // Messages that came off the socket together go into one commit.
+      await nextTurn();
+      if (!lease.isCertain) await lease.certain();
+      cycle.signal.throwIfAborted();
+      cycle.deciding();
+      const { seq, messages } = actors.hasRoom() ? inbox.take() : { seq: index.inboxSeq, messages: [] };
+      const { items, senders } = index.unseen(messages);
+      const entries = actors.decide(items);
+      if (entries.length > 0 || messages.length > 0) {
+        const startedMs = performance.now();
+        const commit = await journal.append(entries, messages.length > 0 ? { seq, senders } : undefined);
+        cycle.signal.throwIfAborted();
+        index.apply(commit);
+        inbox.handled(seq);
+        actors.committed(commit.entries);
+        onCommit(entries.length, performance.now() - startedMs);
+      }
+      cycle.committed();
+    }
+  }
+
+  /**
+   * Replies are answers too: a writer asks what came of its message, `after` that message. So a reply that dies with
+   * its host is simply asked of the next one.
+   */
+  async answer({ name, input, after }: Question): Promise<unknown> {
+    const { cycle, lease, inbox, index } = this.parts;
+    if (after !== undefined && index.inboxSeq < after) await cycle.until(() => index.inboxSeq >= after);
+    if (!lease.isCertain || cycle.signal.aborted) throw new Unavailable("Cannot answer: the lease is in doubt");
+    if (name === "status") return { lag: inbox.lag, ...this.#actors.gauges() };
+    try {
+      return await answerQuery(this.#actors.queries, name, input);
+    } catch (error) {
+      // A query that outlives its term finds the index closed under it.
+      throw cycle.signal.aborted ? new Unavailable("Cannot answer: the shard has changed owner") : error;
+    }
+  }
+}
+
+/** Runs the query that a question names. */
+export function answerQuery(queries: object, name: string, input: unknown): unknown {
+  const query: unknown = Object.hasOwn(queries, name) ? Reflect.get(queries, name) : undefined;
+  if (typeof query !== "function") throw new Error(`Cannot answer ${name}: this host's release has no such query`);
+  return query(input);
+}

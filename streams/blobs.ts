@@ -1,0 +1,27 @@
+import { createHash } from "node:crypto";
+import type { ObjectStore } from "../deps.ts";
+import { type Connection, persist } from "./connection.ts";
+
+/** Bytes too large for a record, such as pictures and bundled cognets, each named by its SHA-256. */
+export interface Blobs {
+  put(bytes: Uint8Array): Promise<string>;
+  get(hash: string): Promise<Uint8Array | null>;
+}
+
+export function hashOf(bytes: Uint8Array | string): string {
+  return createHash("sha256").update(bytes).digest("hex");
+}
+
+/** Blobs in the JetStream object store. */
+export function storedBlobs(connection: Connection, objects: ObjectStore): Blobs {
+  return {
+    put: (bytes: Uint8Array): Promise<string> =>
+      persist(connection, "store a blob", async () => {
+        const name = hashOf(bytes);
+        const known = await objects.info(name);
+        if (!known || known.deleted) await objects.putBlob({ name }, bytes);
+        return name;
+      }),
+    get: (hash: string): Promise<Uint8Array | null> => persist(connection, "read a blob", () => objects.getBlob(hash)),
+  };
+}

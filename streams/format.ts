@@ -1,0 +1,29 @@
+import { Buffer } from "node:buffer";
+import { Failure } from "./failure.ts";
+
+/** The version of everything in a store: the manifest, inbox messages and journal records. Each carries it as `v`. */
+export const formatVersion = 1;
+
+const decoder = new TextDecoder();
+
+/** Parses something stored, and refuses what a later release wrote. */
+export function decodeStored<T extends { v: number }>(data: Uint8Array, what: string): T {
+  const stored: T = JSON.parse(decoder.decode(data));
+  if (stored.v > formatVersion) {
+    throw new Failure(
+      `Cannot read ${what}: it has format ${stored.v}, and this release knows up to ${formatVersion}. Upgrade Ganglion.`,
+    );
+  }
+  return stored;
+}
+
+/** Encodes `header` with the format version and a list that is already JSON text, item by item. */
+export function encodeStored(header: object, listName: string, items: readonly string[]): Uint8Array {
+  const head = JSON.stringify({ v: formatVersion, ...header }).slice(0, -1);
+  return Buffer.from(`${head},"${listName}":[${items.join(",")}]}`);
+}
+
+/** The size of `text` in UTF-8. */
+export function byteLength(text: string): number {
+  return Buffer.byteLength(text);
+}

@@ -1,0 +1,134 @@
+import { Condition } from "./condition.ts";
+import { decodeStored } from "./format.ts";
+import { limits } from "./limits.ts";
+import type { Stream, StreamMessage } from "./stream.ts";
+
+export interface InboxMessage<Item> {
+  v: number;
+  /** The sender, and its own count of the messages it has sent to this inbox. */
+  from: string;
+  n: number;
+  items: Item[];
+}
+
+/** The subject on which the server repeats each message of an inbox, once it has stored it. */
+export function echoSubject(subject: string): string {
+  return `${subject}.stored`;
+}
+
+const trimEveryMs = 2_000;
+
+/**
+ * Reads an inbox in order, for the shard's owner.
+ *
+ * The server echoes each stored message with its sequence, and whatever the echo misses is fetched by sequence. So
+ * there is no consumer to create, move or wait for when an owner or a NATS leader changes.
+ */
+export class InboxReader<Item> {
+  #buffer: StreamMessage[] = [];
+  #bufferedBytes = 0;
+  /** The sequences of the last message buffered, the last known to exist, and the last that may be dropped. */
+  #read: number;
+  #last: number;
+  #handled: number;
+  #untrimmedBytes = 0;
+  readonly #changed = new Condition();
+
+  constructor(private readonly stream: Stream, handled: number, private readonly onMessage: () => void) {
+    this.#read = this.#last = this.#handled = handled;
+  }
+
+  get isEmpty(): boolean {
+    return this.#buffer.length === 0;
+  }
+
+  /** How many stored messages wait to be handled. */
+  get lag(): number {
+    return this.#last - this.#handled;
+  }
+
+  /** Takes the waiting messages, up to one batch. `seq` is that of the last one taken, or handled before. */
+  take(): { seq: number; messages: InboxMessage<Item>[] } {
+    let bytes = 0;
+    const end = this.#buffer.findIndex(({ data }, i) => (bytes += data.length) > limits.batchBytesMax && i > 0);
+    const taken = this.#buffer.splice(0, end < 0 ? this.#buffer.length : end);
+    for (const { data } of taken) {
+      this.#bufferedBytes -= data.length;
+      this.#untrimmedBytes += data.length;
+    }
+    return {
+      seq: taken.at(-1)?.seq ?? this.#handled,
+      messages: taken.map(({ data }) => decodeStored<InboxMessage<Item>>(data, `a message of ${this.stream.name}`)),
+    };
+  }
+
+  /** Says that the journal now holds all that came of the messages up to `seq`. */
+  handled(seq: number): void {
+    this.#handled = seq;
+    if (this.#hasChores()) this.#changed.notify();
+  }
+
+  /** Says that message `seq` exists, in case its echo was lost. */
+  expect(seq: number): void {
+    this.#last = Math.max(this.#last, seq);
+    if (this.#hasChores()) this.#changed.notify();
+  }
+
+  /** Keeps the buffer filled and the stream trimmed until `signal` aborts. */
+  async run(signal: AbortSignal): Promise<void> {
+    const echo = this.stream.connection.core.subscribe(echoSubject(this.stream.subject), {
+      callback: (error, message) => {
+        if (!error) this.#accept({ seq: Number(message.headers?.get("Nats-Sequence")), data: message.data });
+      },
+    });
+    signal.addEventListener("abort", () => {
+      echo.unsubscribe();
+      this.#changed.notify();
+    });
+    let trimmedAtMs = performance.now();
+    while (!signal.aborted) {
+      try {
+        this.expect((await this.stream.bounds()).last);
+        await this.#fetchMissed();
+        const overdue = this.#untrimmedBytes > 0 && performance.now() - trimmedAtMs > trimEveryMs;
+        if (overdue || this.#untrimmedBytes > limits.inboxQueueBytesMax) {
+          // The last handled message stays, so that the stream is never empty and can't forget its sequence.
+          await this.stream.trim(this.#handled);
+          this.#untrimmedBytes = 0;
+          trimmedAtMs = performance.now();
+        }
+        await this.#changed.until(() => signal.aborted || this.#hasChores(), 2 * limits.heartbeatMs);
+      } catch {
+        // NATS is away. The lease tells the shard so; here there is only trying again.
+        await this.#changed.until(() => signal.aborted, 100);
+      }
+    }
+  }
+
+  async #fetchMissed(): Promise<void> {
+    if (this.#isFull()) return;
+    for await (const messages of this.stream.read(this.#read + 1, this.#last)) {
+      for (const message of messages) this.#accept(message);
+      if (this.#isFull()) return;
+    }
+  }
+
+  #accept(message: StreamMessage): void {
+    if (message.seq === this.#read + 1 && !this.#isFull()) {
+      this.#read = message.seq;
+      this.#buffer.push(message);
+      this.#bufferedBytes += message.data.length;
+      this.onMessage();
+    }
+    this.expect(message.seq);
+  }
+
+  #isFull(): boolean {
+    return this.#bufferedBytes > limits.inboxQueueBytesMax;
+  }
+
+  #hasChores(): boolean {
+    const missing = this.#read < this.#last && this.#bufferedBytes < limits.inboxQueueBytesMax / 2;
+    return missing || this.#untrimmedBytes > limits.inboxQueueBytesMax;
+  }
+}

@@ -1,0 +1,84 @@
+import type { KV } from "../deps.ts";
+import { Condition, pause } from "./condition.ts";
+import { Unavailable } from "./failure.ts";
+import { limits } from "./limits.ts";
+
+/** The holder stops trusting its lease this much sooner than others may take it, in case clocks run at unequal rates. */
+const safetyShare = 0.8;
+
+/**
+ * The right to serve one shard. The holder rewrites a key by compare-and-set, and anyone who has watched its revision
+ * stand still for `limits.leaseMs` may take it over. Each side times this on its own clock, so none need agree.
+ *
+ * A lease only decides who tries, and who may answer reads. Writes are kept safe by the journal.
+ */
+export class Lease {
+  #seen = { revision: -1, sinceMs: 0 };
+  #revision = 0;
+  #certainUntilMs = 0;
+  readonly #renewed = new Condition();
+
+  constructor(private readonly bucket: KV, private readonly key: string, private readonly holder: string) {}
+
+  /** Whether nobody else can have taken it, going by the last renewal. */
+  get isCertain(): boolean {
+    return performance.now() < this.#certainUntilMs;
+  }
+
+  /** Waits out any doubt. Rejects once the lease is lost. */
+  async certain(): Promise<void> {
+    await this.#renewed.until(() => this.isCertain);
+  }
+
+  /**
+   * Looks at the lease, and takes it if it is free or stale and `wanted` says so. Call it again and again.
+   * `abandoned` skips the wait, for a caller who knows by other means that no other host is alive.
+   */
+  async tryAcquire(options: { wanted: () => boolean; abandoned: boolean }): Promise<boolean> {
+    const entry = await this.bucket.get(this.key);
+    const revision = entry?.revision ?? 0;
+    if (revision !== this.#seen.revision) this.#seen = { revision, sinceMs: performance.now() };
+    const holder = entry?.string() ?? "";
+    const stale = options.abandoned || performance.now() - this.#seen.sinceMs >= limits.leaseMs;
+    if (!(holder === "" || holder === this.holder || stale) || !options.wanted()) return false;
+    this.#revision = revision;
+    return await this.#renew() === "renewed";
+  }
+
+  /** Renews the lease until `signal` aborts. Rejects if another host has taken it. */
+  async keep(signal: AbortSignal): Promise<void> {
+    const lost = new Unavailable(`Cannot serve ${this.key}: this host no longer holds its lease`);
+    try {
+      for (let outcome = "renewed"; outcome !== "lost"; outcome = await this.#renew()) {
+        await pause(outcome === "renewed" ? limits.leaseMs / 5 : 50, signal);
+        if (signal.aborted) return;
+      }
+      throw lost;
+    } finally {
+      this.#certainUntilMs = 0;
+      this.#renewed.close(lost);
+    }
+  }
+
+  /** Lets the next owner in at once. If this fails, it only has to wait longer. Call it after `keep` has ended. */
+  async release(): Promise<void> {
+    await this.bucket.put(this.key, "", { previousSeq: this.#revision }).catch(() => {});
+  }
+
+  async #renew(): Promise<"renewed" | "lost" | "unknown"> {
+    const startedMs = performance.now();
+    try {
+      this.#revision = await this.bucket.put(this.key, this.holder, { previousSeq: this.#revision });
+    } catch {
+      const entry = await this.bucket.get(this.key).catch(() => null);
+      if (!entry || entry.revision <= this.#revision) return "unknown";
+      if (entry.string() !== this.holder) return "lost";
+      // A renewal of ours landed without an answer. We can't tell when, so it earns no certainty.
+      this.#revision = entry.revision;
+      return "unknown";
+    }
+    this.#certainUntilMs = startedMs + limits.leaseMs * safetyShare;
+    this.#renewed.notify();
+    return "renewed";
+  }
+}

@@ -1,0 +1,42 @@
+import type { KV } from "../deps.ts";
+import { Failure } from "./failure.ts";
+import { decodeStored, formatVersion } from "./format.ts";
+
+/** What is fixed when a store is created. */
+export interface Manifest {
+  v: number;
+  /** Tells this store's indexes and cursors from another's. */
+  id: string;
+  /** Goes into the ids that cognets make, so that they never meet those of facts imported from another store. */
+  lineage: string;
+  partitions: number;
+  replicas: number;
+}
+
+export interface StoreShape {
+  partitions?: number;
+  replicas?: number;
+}
+
+const defaultPartitions = 4;
+
+/** Reads the store's manifest, or writes it if the store is new. Of several hosts starting at once, one wins. */
+export async function settleManifest(catalog: KV, shape: StoreShape): Promise<Manifest> {
+  const stored = await catalog.get("manifest");
+  if (!stored) {
+    const id = crypto.randomUUID();
+    const { partitions = defaultPartitions, replicas = 1 } = shape;
+    const manifest: Manifest = { v: formatVersion, id, lineage: id, partitions, replicas };
+    await catalog.put("manifest", JSON.stringify(manifest), { previousSeq: 0 }).catch(() => {});
+    return await settleManifest(catalog, shape);
+  }
+  const manifest = decodeStored<Manifest>(stored.value, "this store");
+  for (const key of ["partitions", "replicas"] as const) {
+    if (shape[key] !== undefined && shape[key] !== manifest[key]) {
+      throw new Failure(
+        `Cannot use --${key} ${shape[key]}: this store was created with ${manifest[key]}. Leave the flag out.`,
+      );
+    }
+  }
+  return manifest;
+}

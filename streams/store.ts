@@ -1,0 +1,128 @@
+import { type KV, loadJetStream, loadKv, loadObjectStore } from "../deps.ts";
+import { type Blobs, storedBlobs } from "./blobs.ts";
+import { Calls } from "./calls.ts";
+import { Catalog } from "./catalog.ts";
+import { type Connection, connectNats, type NatsAddress, persist } from "./connection.ts";
+import { Failure } from "./failure.ts";
+import { echoSubject, InboxReader } from "./inbox_reader.ts";
+import { InboxWriter } from "./inbox_writer.ts";
+import { Journal } from "./journal.ts";
+import { Lease } from "./lease.ts";
+import { limits } from "./limits.ts";
+import { type Manifest, settleManifest, type StoreShape } from "./manifest.ts";
+import { Stream } from "./stream.ts";
+
+const [{ DiscardPolicy }, { Kvm }, { Objm }] = await Promise.all([loadJetStream(), loadKv(), loadObjectStore()]);
+
+/** The two streams of each kind of shard. */
+const streamNames = {
+  cognet: { inbox: "stimuli", journal: "ticks" },
+  ledger: { inbox: "commands", journal: "ledger" },
+} as const;
+
+export type ShardKindName = keyof typeof streamNames;
+
+export interface ShardId {
+  kind: ShardKindName;
+  partition: number;
+}
+
+export function shardName({ kind, partition }: ShardId): string {
+  return `${kind}.${partition}`;
+}
+
+/** Everything that one Ganglion keeps in JetStream, through one connection. */
+export class Store implements AsyncDisposable {
+  readonly calls: Calls;
+
+  private constructor(
+    private readonly connection: Connection,
+    readonly manifest: Manifest,
+    readonly blobs: Blobs,
+    private readonly buckets: { catalog: KV; leases: KV },
+  ) {
+    this.calls = new Calls(connection.core);
+  }
+
+  /** Connects, and creates whatever is missing. Any number of processes may do so at once. */
+  static async open(address: NatsAddress, shape: StoreShape = {}): Promise<Store> {
+    const connection = await connectNats(address);
+    try {
+      if ((shape.replicas ?? 1) > 1 && !connection.core.info?.cluster) {
+        throw new Failure(`Cannot keep ${shape.replicas} replicas: the NATS server is not part of a cluster.`);
+      }
+      return await persist(connection, "open the store", () => Store.#create(connection, shape));
+    } catch (error) {
+      await connection.core.close();
+      throw error;
+    }
+  }
+
+  static async #create(connection: Connection, shape: StoreShape): Promise<Store> {
+    // A direct get may be answered by a replica that is behind.
+    const bucket = (name: string, replicas?: number): Promise<KV> =>
+      new Kvm(connection.jetstream).create(name, { replicas, allow_direct: false });
+    const catalog = await bucket("GANGLION_CATALOG", shape.replicas);
+    const manifest = await settleManifest(catalog, shape);
+    const { replicas } = manifest;
+    const leases = await bucket("GANGLION_LEASES", replicas);
+    const objects = await new Objm(connection.jetstream).create("GANGLION_BLOBS", { replicas });
+    const store = new Store(connection, manifest, storedBlobs(connection, objects), { catalog, leases });
+    const existing = new Set(await Array.fromAsync(connection.manager.streams.names()));
+    for (const shard of store.shards) await store.#createStreams(shard, existing);
+    return store;
+  }
+
+  get shards(): ShardId[] {
+    const partitions = Array.from({ length: this.manifest.partitions }, (_, partition) => partition);
+    return (["ledger", "cognet"] as const).flatMap((kind) => partitions.map((partition) => ({ kind, partition })));
+  }
+
+  journal<Entry>(shard: ShardId): Journal<Entry> {
+    return new Journal(this.#stream(shard, "journal"));
+  }
+
+  inboxWriter<Item>(shard: ShardId): InboxWriter<Item> {
+    return new InboxWriter(this.#stream(shard, "inbox"));
+  }
+
+  inboxReader<Item>(shard: ShardId, handled: number, onMessage: () => void): InboxReader<Item> {
+    return new InboxReader(this.#stream(shard, "inbox"), handled, onMessage);
+  }
+
+  lease(shard: ShardId, holder: string): Lease {
+    return new Lease(this.buckets.leases, shardName(shard), holder);
+  }
+
+  catalog<Value>(kind: string): Catalog<Value> {
+    return new Catalog(this.connection, this.buckets.catalog, kind);
+  }
+
+  get isClosed(): boolean {
+    return this.connection.core.isClosed();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.connection.core.close();
+  }
+
+  #stream({ kind, partition }: ShardId, role: "inbox" | "journal"): Stream {
+    const name = streamNames[kind][role];
+    return new Stream(this.connection, `GANGLION_${name.toUpperCase()}_${partition}`, `ganglion.${name}.${partition}`);
+  }
+
+  async #createStreams(shard: ShardId, existing: ReadonlySet<string>): Promise<void> {
+    for (const role of ["inbox", "journal"] as const) {
+      const { name, subject } = this.#stream(shard, role);
+      if (existing.has(name)) continue;
+      const bounded = { max_bytes: limits.inboxBytesMax, republish: { src: subject, dest: echoSubject(subject) } };
+      await this.connection.manager.streams.add({
+        name,
+        subjects: [subject],
+        num_replicas: this.manifest.replicas,
+        discard: DiscardPolicy.New,
+        ...(role === "inbox" ? bounded : {}),
+      });
+    }
+  }
+}
