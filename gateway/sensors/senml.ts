@@ -3,7 +3,7 @@ import { isObject } from "./flatten.ts";
 import { profileOf } from "./profile.ts";
 import { channelOf, Fault, faultOf, type Instant, type Payload, type Reading, readingOf } from "./reading.ts";
 import { instantOf } from "./time/parse.ts";
-import { quote } from "./wording.ts";
+import { list, quote } from "./wording.ts";
 
 /** The JSON labels of RFC 8428. Those that start with `b` are base fields, which last until they are replaced. */
 interface SenmlRecord {
@@ -64,6 +64,8 @@ export class SenmlResolver {
   /** Whether a time has been counted from `nowMs`. */
   usedNow = false;
   #base = { bn: "", bt: 0, bu: "", bv: 0, bs: 0, bver: 10 };
+  /** Base fields last given with a wrong type. The records that rely on them can't be resolved either. */
+  readonly #brokenBases = new Set<string>();
 
   constructor(private readonly nowMs: number, private readonly body?: string) {}
 
@@ -75,9 +77,14 @@ export class SenmlResolver {
     const old = this.#base;
     const { bn = old.bn, bt = old.bt, bu = old.bu, bv = old.bv, bs = old.bs, bver = old.bver } = record;
     this.#base = { bn, bt, bu, bv, bs, bver };
+    for (const label of Object.keys(this.#base)) {
+      if (label in record) this.#brokenBases.delete(label);
+      else if (label in json) this.#brokenBases.add(label);
+    }
 
     const badLabel = labelFault(json);
     if (badLabel) return badLabel;
+    if (this.#brokenBases.size > 0) return new Fault(`it relies on a bad ${list(this.#brokenBases)} above it`);
     if (bver > versionMax) return new Fault(`SenML version ${bver} is newer than this reader`);
 
     const { n = "", t = 0, u = bu, v, vs, vb, vd, s } = record;

@@ -16,6 +16,8 @@ export class FieldReader {
   readonly #setting: Setting;
   readonly #cells: CellReader;
   readonly #time: string[];
+  /** For a record without those: the other fields that are called a time. */
+  readonly #spareTimes: string[];
   readonly #body: string | undefined;
   /** Where each record is one reading, such as `{"sensor": "co2", "value": 410}`, the fields that make it up. */
   readonly #long: { series: string[]; value: string; unit?: string } | undefined;
@@ -32,6 +34,7 @@ export class FieldReader {
     const columns = [...sampled].map(([name, cells]) => ({ name, cells }));
     const { chosen, others, notices } = findTimeColumns(columns, options.time && path(options.time));
     this.#time = chosen.flatMap((at) => names[at] ?? []);
+    this.#spareTimes = options.time === undefined && chosen.length === 1 ? having("time") : [];
     this.#body = options.bodyColumn === undefined
       ? having("body")[0]
       : names[columnNamed(names, path(options.bodyColumn), "--body-column")];
@@ -84,7 +87,8 @@ export class FieldReader {
   }
 
   #timeIn(fields: Fields): string {
-    return joinTime(this.#time.map((name) => textIn(fields, name)));
+    return joinTime(this.#time.map((name) => textIn(fields, name))) ||
+      textIn(fields, this.#spareTimes.find((name) => fields.has(name)));
   }
 }
 

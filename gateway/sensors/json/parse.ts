@@ -2,8 +2,8 @@ import { messageOf } from "../../../streams/failure.ts";
 import { Fault } from "../reading.ts";
 
 const longInteger = /[:,[]\s*-?\d{16,}\s*[,}\]]/;
-/** Strings come first, so that nothing inside one is taken for a token. */
-const looseToken = /"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|NaN|-?\d[\d.eE+-]*|,(?=\s*[}\]])/g;
+/** Strings come first, so that nothing inside one is taken for a token. An open one is passed over only once. */
+const looseToken = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?Infinity|NaN|-?\d[\d.eE+-]*|,(?=\s*[}\]])/g;
 
 /**
  * Parses JSON as programs really write it: with Python's `NaN`, which becomes null, or with a trailing comma. A whole

@@ -1,7 +1,5 @@
 import { bounds } from "../bounds.ts";
-import { hintsAtTime, roleOf } from "../field_name.ts";
 import type { InputFile } from "../file.ts";
-import { isObject } from "../flatten.ts";
 import { Fault, type Reading } from "../reading.ts";
 import type { Report } from "../report.ts";
 import { isSenmlRecord, SenmlResolver } from "../senml.ts";
@@ -12,6 +10,7 @@ import { TimeStudy } from "../time/study.ts";
 import { FieldReader } from "./fields.ts";
 import { type JsonRecord, JsonSplitter } from "./records.ts";
 import { isStimulus, readStimulus } from "./stimulus.ts";
+import { recordsIn } from "./wrapper.ts";
 
 type Records = (report?: Report) => AsyncIterable<{ records: JsonRecord[]; bytesRead: number }>;
 
@@ -86,19 +85,13 @@ async function* recordsOf(
 ): AsyncGenerator<{ records: JsonRecord[]; bytesRead: number }> {
   const splitter = new JsonSplitter(head);
   for await (const { text, bytesRead } of textOf(file, report)) {
-    yield { records: splitter.split(text, bytesRead === file.sizeBytes).flatMap(unwrap), bytesRead };
+    yield { records: splitter.split(text, bytesRead === file.sizeBytes).flatMap(unwrapped), bytesRead };
   }
   if (splitter.isInArray) report?.warn("The file ends inside an array, so it may be truncated");
 }
 
-/** An API's reply, such as `{"data": [...]}`, has no time of its own and one list of records that do. */
-function unwrap(record: JsonRecord): JsonRecord[] {
-  const { value } = record;
-  if (!isObject(value)) return [record];
-  const [items, ...others] = Object.values(value).filter(Array.isArray).filter(([first]) => isObject(first));
-  if (!items || others.length > 0 || Object.keys(value).some((key) => roleOf(key) === "time")) return [record];
-  const isTimed = Object.keys(items[0]).some(hintsAtTime);
-  return isTimed ? items.map((item) => ({ ...record, value: item })) : [record];
+function unwrapped(record: JsonRecord): JsonRecord[] {
+  return recordsIn(record.value)?.map((value) => ({ ...record, value })) ?? [record];
 }
 
 async function firstValues(records: Records): Promise<unknown[]> {

@@ -32,3 +32,15 @@ function scoreOf(cells: string[]): number {
   if (cells.length < 2) return 0;
   return cells.some((cell) => isDate(cell) || isLikelyEpoch(cell)) ? 4 : 1;
 }
+
+export function filled(cells: string[]): string[] {
+  return cells.filter((cell) => cell !== "");
+}
+
+export function usedWidth(cells: string[]): number {
+  return cells.findLastIndex((cell) => cell !== "") + 1;
+}
+
+export function median(numbers: number[]): number {
+  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
+}

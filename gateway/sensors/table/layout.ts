@@ -1,10 +1,10 @@
-import { roleOf } from "../field_name.ts";
 import { isNumber } from "../number.ts";
 import { type DateOrder, isTimeOfDay } from "../time/calendar.ts";
 import type { SampledColumn } from "../time/columns.ts";
-import { isDate, isLikelyEpoch } from "../time/parse.ts";
-import { bracketedUnit, isUnit } from "../unit.ts";
-import type { HeadRow } from "./head.ts";
+import { isLikelyEpoch } from "../time/parse.ts";
+import { bracketedUnit } from "../unit.ts";
+import { filled, type HeadRow, median, usedWidth } from "./head.ts";
+import { findHeader, isUnitsRow, unitIn } from "./header.ts";
 
 export interface Column extends SampledColumn {
   unit?: string;
@@ -13,7 +13,7 @@ export interface Column extends SampledColumn {
 
 export interface Layout {
   columns: Column[];
-  headerLine?: number;
+  header?: HeadRow;
   firstLine: number;
   /** A row with fewer cells than this has lost some. */
   cellsMin: number;
@@ -21,16 +21,17 @@ export interface Layout {
   dateOrder?: DateOrder;
 }
 
-/** Tells a table's titles, header and units from its data. There is no layout if there is no data. */
+/** Works out a table's columns from its first rows. There is no layout if there is no data. */
 export function findLayout(rows: HeadRow[]): Layout | undefined {
-  const key = keyColumn(rows);
-  if (!key) return;
-  const start = dataStart(rows, key.holds);
+  const found = findHeader(rows);
+  if (!found) return;
+  const { header, key, start } = found;
   const sample = rows.slice(start).filter(key.holds);
-  const header = findHeader(rows.slice(0, start), key.at, median(sample.map(({ cells }) => filled(cells).length)));
 
   // Below the header, whatever has a number is data, even if its time is damaged.
-  const below = rows.slice(header ? rows.indexOf(header) + 1 : start);
+  const below = header
+    ? rows.slice(rows.indexOf(header) + 1)
+    : rows.filter(({ cells }, at) => at >= start || cells.some(isNumber));
   const first = below.findIndex((row) => key.holds(row) || (row.cells.some(isNumber) && !isUnitsRow(row, key.at)));
   const notes = below.slice(0, first);
   const units = notes.findLast((row) => isUnitsRow(row, key.at));
@@ -51,48 +52,12 @@ export function findLayout(rows: HeadRow[]): Layout | undefined {
   const short = sample.filter(({ cells }) => cells.length < needed).length;
   return {
     columns,
-    headerLine: header?.line,
+    header,
     firstLine: below[first]?.line ?? 1,
     // Some programs leave out the empty cells that end a row.
     cellsMin: short > 1 && short * 10 > sample.length ? 0 : needed,
     dateOrder: declaredOrder([header, ...notes].map((row) => row?.cells[key.at]).join(" ")),
   };
-}
-
-/** The column that best tells data from the rest: one of dates, or else of epoch times, or else of numbers. */
-function keyColumn(rows: HeadRow[]): { at: number; holds: (row: HeadRow) => boolean } | undefined {
-  const keys = [isDate, isLikelyEpoch, isNumber].map((test) => {
-    const tally: number[] = [];
-    for (const { cells } of rows) cells.forEach((cell, at) => tally[at] = (tally[at] ?? 0) + Number(test(cell)));
-    const count = Math.max(0, ...tally);
-    const at = tally.indexOf(count);
-    return { at, count, holds: ({ cells }: HeadRow): boolean => test(cells[at] ?? "") };
-  });
-  const best = Math.max(...keys.map(({ count }) => count));
-  return keys.find(({ count }) => count * 3 > best);
-}
-
-/** A title may have a date in the key column too, so the data starts with the run that holds a typical row. */
-function dataStart(rows: HeadRow[], isKeyed: (row: HeadRow) => boolean): number {
-  const numbers = ({ cells }: HeadRow): number => cells.filter(isNumber).length;
-  const typical = median(rows.filter(isKeyed).map(numbers));
-  const inside = rows.findIndex((row) => isKeyed(row) && numbers(row) >= typical);
-  return rows.slice(0, inside).findLastIndex((row) => !isKeyed(row)) + 1;
-}
-
-/** The row that names the most columns differently. Of equals, the one nearest to the data. */
-function findHeader(above: HeadRow[], key: number, dataCells: number): HeadRow | undefined {
-  const scoreOf = ({ cells }: HeadRow): number => {
-    const names = [...new Set(filled(cells))];
-    const words = names.filter((name) => /\p{L}/u.test(name) && !isNumber(name) && !isDate(name));
-    const namesTime = cells.some((cell) => roleOf(cell) === "time");
-    const isTitle = usedWidth(cells) < 2 || (!namesTime && filled(cells).length * 2 < dataCells);
-    const isData = words.length === 0 || (/^\d/.test(cells[key] ?? "") && cells.some(isNumber));
-    if (isTitle || isData) return 0;
-    return names.length + words.filter((word) => unitIn(word) === undefined).length + (namesTime ? 2 : 0);
-  };
-  const scores = above.map(scoreOf);
-  return above[scores.lastIndexOf(Math.max(1, ...scores))];
 }
 
 /** Where a header that is one name short lacks it: at R's row numbers, or at a time of day cut from its date. */
@@ -108,15 +73,6 @@ function counts(sample: HeadRow[]): boolean {
   return firsts.every((cell) => /^\d+$/.test(cell)) && new Set(firsts).size * 2 > firsts.length;
 }
 
-function isUnitsRow({ cells }: HeadRow, key: number): boolean {
-  const others = filled(cells.toSpliced(key, 1));
-  return others.length > 0 && others.filter(unitIn).length * 2 >= others.length && !/^\d/.test(cells[key] ?? "");
-}
-
-function unitIn(cell: string): string | undefined {
-  return isUnit(cell) ? cell : /^[[(]/.test(cell) ? bracketedUnit(cell) : undefined;
-}
-
 function uniqueNames(given: string[]): string[] {
   const taken = new Set<string>();
   return given.map((cell, at) => {
@@ -130,16 +86,4 @@ function uniqueNames(given: string[]): string[] {
 
 function declaredOrder(text: string): DateOrder | undefined {
   return /\bdd?[-/.]mm?[-/.]yy/i.test(text) ? "dmy" : /\bmm?[-/.]dd?[-/.]yy/i.test(text) ? "mdy" : undefined;
-}
-
-function filled(cells: string[]): string[] {
-  return cells.filter((cell) => cell !== "");
-}
-
-function usedWidth(cells: string[]): number {
-  return cells.findLastIndex((cell) => cell !== "") + 1;
-}
-
-function median(numbers: number[]): number {
-  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
 }

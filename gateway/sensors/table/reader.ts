@@ -31,6 +31,7 @@ export async function openTable(file: InputFile, head: string, setting: Setting)
   const bodyAt = bodyColumn(layout, setting);
   const timeOf = (cells: string[]): string => joinTime(time.chosen.map((at) => cells[at] ?? ""));
 
+  const timeName = layout.columns[time.chosen[0] ?? 0]?.name ?? "";
   const cells = new CellReader(options.missing);
   const timeStudy = new TimeStudy({ ...options, dateOrder: options.dateOrder ?? layout.dateOrder });
   const columns = layout.columns.map((column, at) => ({ ...column, at, study: new ColumnStudy(cells) }))
@@ -39,6 +40,7 @@ export async function openTable(file: InputFile, head: string, setting: Setting)
     for (const { line, cells } of records) {
       if (cells instanceof Fault) continue;
       const when = timeOf(cells);
+      if (cells.includes(timeName)) checkSameHeader(layout, cells, line);
       // Totals and repeated headers have no time, and say nothing of the data.
       if (!/\d/.test(when)) continue;
       if (!timeStudy.isIdle) timeStudy.observe(when, line);
@@ -47,7 +49,7 @@ export async function openTable(file: InputFile, head: string, setting: Setting)
   }
 
   const { format, notices } = timeStudy.conclude();
-  const plan = planColumns(columns, layout.headerLine !== undefined);
+  const plan = planColumns(columns, layout.header !== undefined);
   const studies = plan.measures.map(({ column }) => column.study);
   const measures = plan.measures.map((measure) => {
     const { study, name } = measure.column;
@@ -59,7 +61,7 @@ export async function openTable(file: InputFile, head: string, setting: Setting)
     return { ...measure, mark };
   });
   notices.push(...time.notices, ...plan.notices);
-  if (layout.headerLine === undefined) notices.push("The table has no header, so its columns are column1, column2, …");
+  if (!layout.header) notices.push("The table has no header, so its columns are column1, column2, …");
   for (const { name, isRowNumber } of columns) if (!isRowNumber) setting.profiles.for(name);
 
   const table: Table = { series: plan.series, measures, bodyAt, timeOf, cells };
@@ -74,6 +76,13 @@ export async function openTable(file: InputFile, head: string, setting: Setting)
   };
 }
 
+/** Exports get joined. Where the next one has other columns, reading on would put its values on the wrong channels. */
+function checkSameHeader({ header }: Layout, cells: string[], line: number): void {
+  const looksLikeHeader = cells.filter(Boolean).length > 1 && !cells.some((cell) => /^[+-]?\d/.test(cell));
+  if (!header || !looksLikeHeader || cells.every((cell, at) => cell === (header.cells[at] ?? ""))) return;
+  throw new Failure(`Cannot read the table: line ${line} starts another with other columns. Split the file there.`);
+}
+
 function bodyColumn({ columns }: Layout, { options }: Setting): number | undefined {
   const names = columns.map(({ name }) => name);
   if (options.bodyColumn !== undefined) return columnNamed(names, options.bodyColumn, "--body-column");
@@ -85,7 +94,7 @@ function bodyColumn({ columns }: Layout, { options }: Setting): number | undefin
 async function* dataRecords(
   file: InputFile,
   delimiter: string,
-  { columns, firstLine, headerLine = 0, cellsMin }: Layout,
+  { columns, firstLine, header, cellsMin }: Layout,
   report?: Report,
 ): AsyncGenerator<{ records: TableRecord[]; bytesRead: number }> {
   const fitted = (record: TableRecord): TableRecord => {
@@ -96,7 +105,7 @@ async function* dataRecords(
     return { line, cells: new Fault(`it has ${count}, but the table has ${columns.length} columns`) };
   };
   const isData = ({ line, cells }: TableRecord): boolean =>
-    line >= firstLine || (line > headerLine && cells instanceof Fault);
+    line >= firstLine || (line > (header?.line ?? 0) && cells instanceof Fault);
 
   const splitter = new RecordSplitter(delimiter);
   for await (const { text, bytesRead } of textOf(file, report)) {

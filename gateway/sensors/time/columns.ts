@@ -31,8 +31,11 @@ export function findTimeColumns(columns: SampledColumn[], wanted: string | undef
     );
   }
   const holdsTimes = (column: SampledColumn): boolean =>
-    mostly(column, isDate) || (hintsAtTime(column.name) && mostly(column, isLikelyEpoch)) ||
-    (hintsAtTime(column.name) && mostly(column, isTimeOfDay));
+    mostly(column, (cell) =>
+      hintsAtTime(column.name)
+        ? isDate(cell) || isTimeOfDay(cell) || isLikelyEpoch(cell)
+        // Without a telling name, `1.10.12` is as likely a version.
+        : isDate(cell) && /\d{4}|:/.test(cell));
   const others = columns.flatMap((column, at) => !chosen.includes(at) && holdsTimes(column) ? [at] : []);
 
   const listed = (indexes: number[]): string => list(indexes.map((at) => names[at] ?? ""));

@@ -7,10 +7,12 @@ export type TimeUnit = typeof timeUnits[number];
 const digitsToNanos = { s: 9, ms: 6, us: 3, ns: 0 };
 const spreadsheetDaysTo1970 = 25_569;
 const countPattern = /^([+-]?)(\d+)(?:[.,](\d*))?(?:e([+-]?\d\d?))?$/i;
+/** An epoch time after a spreadsheet has formatted it. Four groups of digits can be nothing but thousands. */
+const groupedPattern = /^\d{1,3}([,.'\s])\d{3}(?:\1\d{3}){2,}$/;
 const compactPattern = /^((?:19|20)\d{6})(\d{4}|\d{6})?$/;
 
 export function isCount(text: string): boolean {
-  return countPattern.test(text);
+  return countPattern.test(text) || groupedPattern.test(text);
 }
 
 /** Whether a number, as a spreadsheet's date, lies between 1980 and 2100. */
@@ -23,7 +25,8 @@ export function mayBeSpreadsheetDate(text: string): boolean {
  * Reads a time that is a number. Without a unit its size decides, which is right from 1973 to 5138. A smaller number
  * is more likely the time since a recording began, so it isn't read.
  */
-export function parseCount(text: string, unit?: TimeUnit): Stamp | undefined {
+export function parseCount(written: string, unit?: TimeUnit): Stamp | undefined {
+  const text = groupedPattern.test(written) ? written.replace(/\D/g, "") : written;
   const [, sign, whole, fraction = "", exponent = "0"] = countPattern.exec(text) ?? [];
   if (whole === undefined) return;
   const value = Number(text.replace(",", "."));

@@ -6,7 +6,7 @@
 export class RepeatedHour {
   #wallMs: number | undefined;
   /** The last move of the wall clock. It is negative in a file that has its newest row first. */
-  #stepMs = Infinity;
+  #stepMs = 0;
   #rows = 0;
   #rowsBefore = 1;
   #turned = false;
@@ -25,10 +25,12 @@ export class RepeatedHour {
     }
     const shiftMs = later - earlier;
     const turnsRound = stepMs * this.#stepMs < 0 && Math.abs(stepMs) < shiftMs;
-    const repeats = Math.abs(this.#stepMs) >= shiftMs && stepMs === 0 && this.#rows > this.#rowsBefore;
+    const isHourly = this.#stepMs === 0 || Math.abs(this.#stepMs) >= shiftMs;
+    const repeats = isHourly && stepMs === 0 && this.#rows > this.#rowsBefore;
     if (turnsRound || repeats) this.#turned = true;
     else if (Math.abs(stepMs) >= shiftMs) [this.#stepMs, this.#turned] = [stepMs, false];
     else if (!this.#turned) this.#stepMs = stepMs || this.#stepMs;
-    return this.#turned === this.#stepMs > 0 ? later : earlier;
+    const isNewestFirst = this.#stepMs < 0;
+    return this.#turned === isNewestFirst ? earlier : later;
   }
 }

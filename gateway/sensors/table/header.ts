@@ -1,0 +1,93 @@
+import { roleOf } from "../field_name.ts";
+import { isNumber } from "../number.ts";
+import { isTimeOfDay } from "../time/calendar.ts";
+import { isDate, isLikelyEpoch } from "../time/parse.ts";
+import { bracketedUnit, isUnit } from "../unit.ts";
+import { filled, type HeadRow, median, usedWidth } from "./head.ts";
+
+/** How many rows of units and the like may stand between a header and its data. */
+const noteRowsMax = 4;
+
+/** The column that best tells data from the rest. */
+interface Key {
+  at: number;
+  holds: (row: HeadRow) => boolean;
+  /** The row that calls this column the time, just above its data, or -1. There is no surer sign of a header. */
+  namedAt: number;
+}
+
+/** Finds the row at which a table's data starts, and its header among the titles above, if it has one. */
+export function findHeader(rows: HeadRow[]): { key: Key; start: number; header?: HeadRow } | undefined {
+  const key = keyColumn(rows);
+  if (!key) return;
+  const start = dataStart(rows, key);
+  if (key.namedAt >= 0) return { key, start, header: fullest(rows.slice(key.namedAt, start)) };
+  const dataCells = median(rows.slice(start).filter(key.holds).map(({ cells }) => filled(cells).length));
+  return { key, start, header: likeliestHeader(rows.slice(0, start), key.at, dataCells) };
+}
+
+export function isUnitsRow({ cells }: HeadRow, key: number): boolean {
+  const others = filled(cells.toSpliced(key, 1));
+  return others.length > 0 && others.filter(unitIn).length * 2 >= others.length && !/^\d/.test(cells[key] ?? "");
+}
+
+/** The unit that a cell consists of. */
+export function unitIn(cell: string): string | undefined {
+  return isUnit(cell) ? cell : /^[[(]/.test(cell) ? bracketedUnit(cell) : undefined;
+}
+
+/** A column of dates, or else of epoch times, or else of numbers. */
+function keyColumn(rows: HeadRow[]): Key | undefined {
+  const keys = [isDate, isLikelyEpoch, isNumber].map((test) => {
+    const tally: number[] = [];
+    for (const { cells } of rows) cells.forEach((cell, at) => tally[at] = (tally[at] ?? 0) + Number(test(cell)));
+    const count = Math.max(0, ...tally);
+    const at = tally.indexOf(count);
+    const holds = ({ cells }: HeadRow): boolean => test(cells[at] ?? "");
+    const namedAt = rows.findIndex((row, index) =>
+      namesTimeAt(row, at) && rows.slice(index + 1, index + 1 + noteRowsMax).some(holds)
+    );
+    return { at, count, holds, namedAt };
+  });
+  const best = Math.max(...keys.map(({ count }) => count));
+  return keys.find(({ count, namedAt }) => namedAt >= 0 || count * 3 > best);
+}
+
+function namesTimeAt(row: HeadRow, at: number): boolean {
+  const { cells } = row;
+  if (roleOf(cells[at] ?? "") !== "time" || filled(cells).length < 2 || isUnitsRow(row, at)) return false;
+  return !cells.some((cell) => isDate(cell) || isNumber(cell) || isTimeOfDay(cell));
+}
+
+/** A title may have a date in the key column too, so the data starts with the run that holds a typical row. */
+function dataStart(rows: HeadRow[], { holds, namedAt }: Key): number {
+  if (namedAt >= 0) return rows.findIndex((row, at) => at > namedAt && holds(row));
+  const numbers = ({ cells }: HeadRow): number => cells.filter(isNumber).length;
+  const typical = median(rows.filter(holds).map(numbers));
+  const inside = rows.findIndex((row) => holds(row) && numbers(row) >= typical);
+  return rows.slice(0, inside).findLastIndex((row) => !holds(row)) + 1;
+}
+
+/** Below a row of group names stands a row with more. Below the names stand units, which are no more. */
+function fullest(rows: HeadRow[]): HeadRow | undefined {
+  const counts = rows.map(({ cells }) => new Set(filled(cells).filter((cell) => !/^[+-]?\d/.test(cell))).size);
+  return rows[counts.indexOf(Math.max(...counts))];
+}
+
+/** The row that names the most columns differently. Of equals, the one nearest to the data. */
+function likeliestHeader(above: HeadRow[], key: number, dataCells: number): HeadRow | undefined {
+  const scoreOf = ({ cells }: HeadRow): number => {
+    const names = [...new Set(filled(cells))];
+    const words = names.filter((name) => /\p{L}/u.test(name) && !isNumber(name) && !isDate(name));
+    const namesTime = cells.some((cell) => roleOf(cell) === "time");
+    const isTitle = usedWidth(cells) < 2 || (!namesTime && filled(cells).length * 2 < dataCells);
+    const hasValues = /^\d/.test(cells[key] ?? "")
+      ? cells.some(isNumber)
+      : !namesTime && words.length * 2 <= names.length;
+    const isData = words.length === 0 || hasValues;
+    if (isTitle || isData) return 0;
+    return names.length + words.filter((word) => unitIn(word) === undefined).length + (namesTime ? 2 : 0);
+  };
+  const scores = above.map(scoreOf);
+  return above[scores.lastIndexOf(Math.max(1, ...scores))];
+}
