@@ -5,6 +5,8 @@ export interface InputFile {
   path: string;
   sizeBytes: number;
   modifiedMs: number;
+  /** Told where each read ended. */
+  onRead?: (offset: number) => void;
 }
 
 export async function inspect(path: string): Promise<InputFile> {
@@ -21,7 +23,7 @@ export interface OpenFile extends Disposable {
   read(offset: number, length: number): Promise<Uint8Array>;
 }
 
-export async function open({ path, sizeBytes }: InputFile): Promise<OpenFile> {
+export async function open({ path, sizeBytes, onRead }: InputFile): Promise<OpenFile> {
   const handle = await Deno.open(path).catch((error) => refuse(path, error));
   return {
     async read(offset, length): Promise<Uint8Array> {
@@ -32,6 +34,7 @@ export async function open({ path, sizeBytes }: InputFile): Promise<OpenFile> {
         if (count === null) throw new Failure(`Cannot read ${path}: it shrank while being read. Feed a copy of it.`);
         filled += count;
       }
+      onRead?.(offset + bytes.length);
       return bytes;
     },
     [Symbol.dispose]: () => handle.close(),

@@ -2,6 +2,7 @@ import { Failure } from "../../streams/failure.ts";
 import { bounds } from "./bounds.ts";
 import { wordsOf } from "./field_name.ts";
 import { channelOf, isName } from "./reading.ts";
+import { detached } from "./text.ts";
 import { list, quote } from "./wording.ts";
 
 /** Each profile, by the last words of the names that have it. */
@@ -57,7 +58,7 @@ export class ProfileChoices {
     const known = this.#asked.get(name);
     if (known) return known;
     const profiles = { chosen: this.#chosen.get(channelOf(name)), implied: profileOf(name) };
-    if (isName(name) && this.#asked.size < bounds.sensesMax) this.#asked.set(name, profiles);
+    if (isName(name) && this.#asked.size < bounds.sensesMax) this.#asked.set(detached(name), profiles);
     return profiles;
   }
 

@@ -32,9 +32,15 @@ export interface Recording {
  * Opens a table, JSON, SenML or MCAP file, whichever its content shows it to be.
  *
  * It reads the whole file first, so one that is ambiguous or unreadable fails here, before any of it is published.
+ * `onProgress` follows that reading, from 0 to 1. It starts again for each pass that the format needs.
  */
-export async function openRecording(path: string, options: ReadOptions): Promise<Recording> {
+export async function openRecording(
+  path: string,
+  options: ReadOptions,
+  onProgress?: (fraction: number) => void,
+): Promise<Recording> {
   const file = await inspect(path);
+  file.onRead = (offset) => onProgress?.(offset / file.sizeBytes);
   const profiles = new ProfileChoices(options.profiles);
   const source = await openSource(file, { options, profiles, body: options.body ?? parse(path).name });
 
@@ -51,6 +57,7 @@ export async function openRecording(path: string, options: ReadOptions): Promise
   }
   if (readingCount === 0) throw nothingReadable(path, report.summary());
   profiles.checkAllUsed();
+  file.onRead = undefined;
 
   return {
     sizeBytes: file.sizeBytes,

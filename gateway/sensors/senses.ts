@@ -1,6 +1,7 @@
 import { Failure } from "../../streams/failure.ts";
 import { bounds } from "./bounds.ts";
 import type { Reading } from "./reading.ts";
+import { detached } from "./text.ts";
 
 export interface Sense {
   kind: "vector" | "text" | "audio" | "visual";
@@ -33,10 +34,9 @@ export class SenseSurvey {
         `Cannot read the recording: it has over ${bounds.sensesMax} channels. Check --body-column, or split the file.`,
       );
     }
-    // A slice of a string keeps the whole of it alive, and these outlive the text that they were cut from.
-    const sense = structuredClone({ kind, channel, ...(profile && { profile }), ...(unit && { unit }) });
+    const sense = detached({ kind, channel, ...(profile && { profile }), ...(unit && { unit }) });
     if (senses) senses.set(sense.channel, sense);
-    else this.#bodies.set(structuredClone(body), new Map([[sense.channel, sense]]));
+    else this.#bodies.set(detached(body), new Map([[sense.channel, sense]]));
   }
 
   bodies(): SensedBody[] {

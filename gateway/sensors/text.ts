@@ -38,6 +38,11 @@ export async function headOf(file: InputFile): Promise<string> {
   return head;
 }
 
+/** A copy to keep for long. A slice of a string keeps the whole of it alive, so a name would keep its whole chunk. */
+export function detached<T>(value: T): T {
+  return structuredClone(value);
+}
+
 /** Without a byte-order mark, UTF-16 shows in the zero half of each digit and separator. */
 function utf16Decoder(start: Uint8Array): Decoder | undefined {
   const zerosAt = (parity: number): number => start.filter((byte, at) => byte === 0 && at % 2 === parity).length;

@@ -52,7 +52,9 @@ export function planColumns(columns: StudiedColumn[], hasHeader: boolean): Plan 
 
   const notices = [];
   if (value && !hasHeader) notices.push(`Channels are named by ${namesOf(series)}. Add a header if that is wrong.`);
-  if (unread.length > 0) notices.push(`The table has a row for each reading, so ${namesOf(unread)} were left out.`);
+  if (unread.length > 0) {
+    notices.push(`The table has a row for each reading, so it was read without ${namesOf(unread)}.`);
+  }
   if (!isLong && varyingOrigins.length > 0) {
     notices.push(`Rows differ in ${namesOf(varyingOrigins)} but share channels. Pass --body-column to separate them.`);
   }

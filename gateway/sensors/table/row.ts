@@ -4,6 +4,7 @@ import type { DecimalMark } from "../number.ts";
 import { channelOf, Fault, type Reading, readingOf } from "../reading.ts";
 import type { Report } from "../report.ts";
 import type { Setting } from "../source.ts";
+import { detached } from "../text.ts";
 import type { TimeReader } from "../time/reader.ts";
 import { quote } from "../wording.ts";
 import type { Measure, StudiedColumn } from "./plan.ts";
@@ -76,10 +77,10 @@ export class RowReader {
       const channel = channelOf(name !== undefined && unit && unitColumn?.study.varies ? `${path}/${unit}` : path);
       const { chosen, implied } = profiles.for(path);
       const profile = profiles.for(channel).chosen ?? chosen ?? profiles.for(column.name).chosen ?? implied;
-      return { measure, ...structuredClone({ channel, unit, profile }) };
+      return { measure, ...detached({ channel, unit, profile }) };
     });
     if (this.#destinations.size * destinations.length >= bounds.sensesMax) this.#destinations.clear();
-    this.#destinations.set(structuredClone(key), destinations);
+    this.#destinations.set(detached(key), destinations);
     return destinations;
   }
 }

@@ -1,5 +1,6 @@
 import { bounds } from "../bounds.ts";
 import { Fault, type Instant } from "../reading.ts";
+import { detached } from "../text.ts";
 import { quote } from "../wording.ts";
 import { isCount } from "./count.ts";
 import { instantOf, isDate, parseStamp, type TimeFormat } from "./parse.ts";
@@ -41,7 +42,7 @@ export class TimeReader {
     let hour = this.#series.get(series);
     if (!hour) {
       if (this.#series.size >= bounds.sensesMax) this.#series.clear();
-      this.#series.set(structuredClone(series), hour = new RepeatedHour());
+      this.#series.set(detached(series), hour = new RepeatedHour());
     }
     return hour.choose(wallMs, this.#zone.instantsOf(wallMs));
   }

@@ -57,7 +57,7 @@ Deno.test("a long table has a channel for each name", async () => {
     `time,sensor,value,unit,quality\n${t1},co2,410,ppm,good\n${t1},fan,on,,good\n${t2},co2,unavailable,ppm,bad\n`,
   );
   assertEquals(lines, [`${t1} /co2 410 ppm`, `${t1} /fan "on"`]);
-  assertEquals(notices, ['The table has a row for each reading, so "quality" were left out.']);
+  assertEquals(notices, ['The table has a row for each reading, so it was read without "quality".']);
 });
 
 Deno.test("a long table keeps apart the series that differ in origin or unit", async () => {
@@ -202,4 +202,13 @@ Deno.test("a file that grows gives the rows that it had when it was opened", asy
   const recording = await openRecording(folder.file("log.csv"), {});
   await Deno.writeTextFile(folder.file("log.csv"), `${t2},2\n`, { append: true });
   assertEquals((await Array.fromAsync(recording.rows())).flatMap(({ rows }) => rows).length, 1);
+});
+
+Deno.test("the check of a file reports its progress, and later passes don't", async () => {
+  using folder = scratch({ "log.csv": `time,x\n${t1},1\n` });
+  const fractions: number[] = [];
+  const recording = await openRecording(folder.file("log.csv"), {}, (fraction) => fractions.push(fraction));
+  assertEquals(fractions.splice(0).at(-1), 1);
+  await Array.fromAsync(recording.rows());
+  assertEquals(fractions, []);
 });
