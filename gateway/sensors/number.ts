@@ -17,8 +17,8 @@ const spellings = { point: spelling(".", ","), comma: spelling(",", ".") };
 const plain = /^-?\d{1,15}(?:\.\d+)?$/;
 
 /**
- * Reads a number as people and spreadsheets write it: `1.234,5`, `−3`, `(3)`, `21.5 °C`. A whole number too long to be
- * held exactly is an id, not a number.
+ * Reads a number as people and spreadsheets write it: `1.234,5`, `−3`, `(3)`, `21.5 °C`. A whole number too long
+ * to be held exactly is an id, not a number.
  */
 export function parseQuantity(text: string, mark: DecimalMark): Quantity | undefined {
   if (mark === "point" && plain.test(text)) return { value: Number(text) };

@@ -17,7 +17,7 @@ import { RecordSplitter, type TableRecord } from "./records.ts";
 import { RowReader, type Table } from "./row.ts";
 import { ColumnStudy, decimalMarkOf } from "./study.ts";
 
-/** Opens a delimited table. Its layout comes from its head, and the spelling of its dates and numbers from all of it. */
+/** Opens a delimited table. Its head gives the layout, and all of it the spelling of dates and numbers. */
 export async function openTable(file: InputFile, head: string, setting: Setting): Promise<Source> {
   const { options } = setting;
   const { delimiter, rows } = await splitHead(head);
