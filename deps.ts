@@ -27,7 +27,6 @@ export const loadEsbuild = (): Promise<typeof import("esbuild")> => import("esbu
 
 export const loadCsvParse = (): Promise<typeof import("csv-parse")> => import("csv-parse");
 export const loadMcap = (): Promise<typeof import("@mcap/core")> => import("@mcap/core");
-export const loadMcapSupport = (): Promise<typeof import("@mcap/support")> => import("@mcap/support");
 export const loadRosMessages = (): Promise<typeof import("@foxglove/rosmsg")> => import("@foxglove/rosmsg");
 export const loadRosSerialization = (): Promise<typeof import("@foxglove/rosmsg2-serialization")> =>
   import("@foxglove/rosmsg2-serialization");

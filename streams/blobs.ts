@@ -1,15 +1,11 @@
-import { createHash } from "node:crypto";
 import type { ObjectStore } from "../deps.ts";
 import { type Connection, persist } from "./connection.ts";
+import { hashOf } from "./hash.ts";
 
 /** Bytes too large for a record, such as pictures and bundled cognets, each named by its SHA-256. */
 export interface Blobs {
   put(bytes: Uint8Array): Promise<string>;
   get(hash: string): Promise<Uint8Array | null>;
-}
-
-export function hashOf(bytes: Uint8Array | string): string {
-  return createHash("sha256").update(bytes).digest("hex");
 }
 
 /** Blobs in the JetStream object store. */

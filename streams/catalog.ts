@@ -1,7 +1,12 @@
 import type { KV } from "../deps.ts";
-import { hashOf } from "./blobs.ts";
+import { hashOf } from "./hash.ts";
 import { type Connection, persist } from "./connection.ts";
 import { decodeStored, formatVersion } from "./format.ts";
+
+export interface Revised<Value> {
+  value: Value;
+  revision: number;
+}
 
 /** One kind of store-wide setting, such as the deployed cognets, by name. */
 export class Catalog<Value> {
@@ -13,11 +18,11 @@ export class Catalog<Value> {
     return persist(this.connection, `save the ${this.kind}`, () => this.bucket.put(this.#key(name), stored));
   }
 
-  get(name: string): Promise<Value | null> {
+  get(name: string): Promise<Revised<Value> | null> {
     return persist(this.connection, `read the ${this.kind}`, () => this.#read(this.#key(name)));
   }
 
-  list(): Promise<Value[]> {
+  list(): Promise<Revised<Value>[]> {
     return persist(this.connection, `list each ${this.kind}`, async () => {
       // The stream's leader knows its subjects. A consumer, which `keys()` would use, may sit on a lagging replica.
       const { bucket, streamInfo } = await this.bucket.status();
@@ -29,9 +34,11 @@ export class Catalog<Value> {
     });
   }
 
-  async #read(key: string): Promise<Value | null> {
+  async #read(key: string): Promise<Revised<Value> | null> {
     const entry = await this.bucket.get(key);
-    return entry && decodeStored<{ v: number; value: Value }>(entry.value, `a ${this.kind}`).value;
+    if (!entry) return null;
+    const { value } = decodeStored<{ v: number; value: Value }>(entry.value, `a ${this.kind}`);
+    return { value, revision: entry.revision };
   }
 
   /** Users' names stay out of NATS subjects. */

@@ -1,12 +1,13 @@
 import { loadJetStream, loadNats } from "../deps.ts";
 import type { JetStreamClient, JetStreamManager, NatsConnection, NodeConnectionOptions } from "../deps.ts";
 import { pause } from "./condition.ts";
-import { Failure, messageOf } from "./failure.ts";
+import { Failure, messageOf, Unavailable } from "./failure.ts";
 import { limits } from "./limits.ts";
 import { isSupportedVersion, minimumServerVersion } from "./server/version.ts";
+import "./socket_guard.ts";
 
 const nats = await loadNats();
-const { jetstream, jetstreamManager, JetStreamApiError } = await loadJetStream();
+const { jetstream, jetstreamManager, JetStreamApiError, JetStreamError } = await loadJetStream();
 
 /** Where NATS is, and how to be let in. */
 export interface NatsAddress {
@@ -61,6 +62,13 @@ export async function connectNats(address: NatsAddress): Promise<Connection> {
 /** The JetStream error code of `error`, if the server gave one. A time-out has none: its outcome is unknown. */
 export function apiCode(error: unknown): number | undefined {
   return error instanceof JetStreamApiError ? error.code : undefined;
+}
+
+/** Whether `error` only says that NATS or another host couldn't be reached, which is expected to pass. */
+export function isOutage(error: unknown): boolean {
+  const kinds = [Unavailable, JetStreamApiError, JetStreamError, ...Object.values(nats.errors)];
+  return kinds.some((kind) => error instanceof kind) ||
+    (error instanceof Error && error.name === "JetStreamNotEnabled");
 }
 
 /** Repeats an idempotent request through elections and reconnections, until it works or the outage is too long. */

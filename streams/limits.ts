@@ -11,6 +11,7 @@ export const limits = {
   requestItemsMax: 50_000,
   blobBytesMax: 32 * MiB,
   artifactBytesMax: 8 * MiB,
+  paramsBytesMax: 32 * KiB,
   sensesPerBodyMax: 4_096,
 
   // What they get back.
@@ -33,6 +34,9 @@ export const limits = {
   /** How long a caller is kept waiting for a shard or for NATS to come back. */
   outageMsMax: 30_000,
 
+  /** How long a stopping node waits for the requests in progress. */
+  drainMsMax: 10_000,
+
   // Shards.
   leaseMs: 1_800,
   heartbeatMs: 250,
@@ -41,8 +45,7 @@ export const limits = {
   indexSaveMs: 500,
   /** How far a ledger's journalled time ceiling is set ahead of its clock. */
   ceilingLeadMs: 1_000,
-  outboxBatchItemsMax: 2_000,
-  outboxItemsMax: 50_000,
+  outboxBytesMax: 16 * MiB,
   /** Timelines, bodies and recent outcomes that one shard keeps in memory, each. */
   cachedItemsMax: 20_000,
 
@@ -64,6 +67,7 @@ export const limits = {
   timerTicksPerGapMax: 1_000,
   /** Stimuli handed at once to a system that has fallen behind. */
   backlogItemsMax: 10_000,
+  callsPerTickMax: 1_000,
   pendingCallsPerInstanceMax: 64,
   telemetryPerTickMax: 100,
   telemetryBytesMax: 8 * KiB,

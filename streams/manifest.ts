@@ -7,8 +7,6 @@ export interface Manifest {
   v: number;
   /** Tells this store's indexes and cursors from another's. */
   id: string;
-  /** Goes into the ids that cognets make, so that they never meet those of facts imported from another store. */
-  lineage: string;
   partitions: number;
   replicas: number;
 }
@@ -26,7 +24,7 @@ export async function settleManifest(catalog: KV, shape: StoreShape): Promise<Ma
   if (!stored) {
     const id = crypto.randomUUID();
     const { partitions = defaultPartitions, replicas = 1 } = shape;
-    const manifest: Manifest = { v: formatVersion, id, lineage: id, partitions, replicas };
+    const manifest: Manifest = { v: formatVersion, id, partitions, replicas };
     await catalog.put("manifest", JSON.stringify(manifest), { previousSeq: 0 }).catch(() => {});
     return await settleManifest(catalog, shape);
   }

@@ -1,8 +1,9 @@
-import { loadJetStream } from "../deps.ts";
+import { loadJetStream, loadNats } from "../deps.ts";
 import { apiCode, type Connection } from "./connection.ts";
+import { Unavailable } from "./failure.ts";
 import { limits } from "./limits.ts";
 
-const { AckPolicy, DeliverPolicy } = await loadJetStream();
+const [{ AckPolicy, DeliverPolicy }, { createInbox }] = await Promise.all([loadJetStream(), loadNats()]);
 
 export interface StreamMessage {
   seq: number;
@@ -11,6 +12,7 @@ export interface StreamMessage {
 
 /** Up to this many messages are fetched one by one. For more, a consumer pays for its set-up. */
 const singleReadsMax = 16;
+const pullItemsMax = 4_096;
 const noMessage = 10037;
 
 /**
@@ -54,13 +56,13 @@ export class Stream {
     if (to - from >= singleReadsMax) return yield* this.#consume(from, to);
     const messages = await Promise.all(Array.from({ length: to - from + 1 }, (_, i) => this.get(from + i)));
     const found = messages.filter((message) => message !== null);
-    if (found.length < messages.length) throw new Error(`${this.name} is missing a message between ${from} and ${to}`);
+    if (found.length < messages.length) throw this.#missing(from);
     yield found;
   }
 
   async *#consume(from: number, to: number): AsyncGenerator<StreamMessage[]> {
-    const { manager, jetstream } = this.connection;
-    const info = await manager.consumers.add(this.name, {
+    const { consumers } = this.connection.manager;
+    const { name } = await consumers.add(this.name, {
       ack_policy: AckPolicy.None,
       deliver_policy: DeliverPolicy.StartSequence,
       opt_start_seq: from,
@@ -69,20 +71,46 @@ export class Stream {
       inactive_threshold: 30e9,
     });
     try {
-      const consumer = jetstream.consumers.getConsumerFromInfo(info);
       for (let next = from; next <= to;) {
-        const chunk: StreamMessage[] = [];
-        for await (const message of await consumer.fetch({ max_bytes: 4 * limits.messageBytesMax, expires: 1_000 })) {
-          if (message.seq !== next) throw new Error(`${this.name} gave message ${message.seq} in place of ${next}`);
-          chunk.push({ seq: next++, data: message.data });
-          if (next > to) break;
-        }
-        if (chunk.length === 0) throw new Error(`${this.name} did not deliver message ${next}`);
+        const chunk = await this.#pull(name, Math.min(to - next + 1, pullItemsMax));
+        if (chunk.length === 0 || chunk.some(({ seq }) => seq !== next++)) throw this.#missing(next);
         yield chunk;
       }
     } finally {
       // The server removes an abandoned consumer by itself, so nothing waits for this.
-      manager.consumers.delete(this.name, info.name).catch(() => {});
+      consumers.delete(this.name, name).catch(() => {});
     }
   }
+
+  /** The client library can bound a pull by messages or by bytes. This needs both, so it speaks the protocol itself. */
+  async #pull(consumer: string, batch: number): Promise<StreamMessage[]> {
+    const { core } = this.connection;
+    const replies = core.subscribe(createInbox());
+    const patience = setTimeout(() => replies.unsubscribe(), 3 * limits.attemptMs);
+    try {
+      const request = { batch, max_bytes: 4 * limits.messageBytesMax, expires: limits.attemptMs * 1e6 };
+      core.publish(`$JS.API.CONSUMER.MSG.NEXT.${this.name}.${consumer}`, JSON.stringify(request), {
+        reply: replies.getSubject(),
+      });
+      const chunk: StreamMessage[] = [];
+      for await (const message of replies) {
+        // A status, which has no reply subject, ends a pull early.
+        if (!message.reply || chunk.push({ seq: streamSeqOf(message.reply), data: message.data }) === batch) break;
+      }
+      return chunk;
+    } finally {
+      clearTimeout(patience);
+      replies.unsubscribe();
+    }
+  }
+
+  #missing(seq: number): Unavailable {
+    return new Unavailable(`Cannot read ${this.name}: the messages around ${seq} did not arrive`);
+  }
+}
+
+/** A delivery's reply subject holds its place in the stream. The longer form begins with a domain and an account. */
+function streamSeqOf(reply: string): number {
+  const tokens = reply.split(".");
+  return Number(tokens[tokens.length === 9 ? 5 : 7]);
 }

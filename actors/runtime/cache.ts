@@ -20,8 +20,15 @@ export class Cache<Key, Value> {
     this.#young.set(key, value);
   }
 
-  clear(): void {
-    this.#young.clear();
-    this.#old.clear();
+  /** The value of `key`, made first if there is none. */
+  obtain(key: Key, make: (key: Key) => Value): Value {
+    let value = this.get(key);
+    if (value === undefined) this.set(key, value = make(key));
+    return value;
+  }
+
+  delete(key: Key): void {
+    this.#young.delete(key);
+    this.#old.delete(key);
   }
 }

@@ -10,7 +10,7 @@ export type SqlValue = SQLInputValue;
 export class Database {
   readonly #db: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
-  readonly #deferred = new Map<string, Map<string | number, SqlValue[]>>();
+  readonly #deferred = new Map<string, Map<string | number, () => SqlValue[]>>();
 
   constructor(path: string) {
     this.#db = new DatabaseSync(path);
@@ -42,9 +42,12 @@ export class Database {
 
   /** Runs an upsert some time before the next read or save. Of several with one `key`, only the last is run. */
   defer(sql: string, key: string | number, ...values: SqlValue[]): void {
-    const rows = this.#deferred.get(sql);
-    if (rows) rows.set(key, values);
-    else this.#deferred.set(sql, new Map([[key, values]]));
+    this.deferLazily(sql, key, () => values);
+  }
+
+  /** The same, for values that are costly to make. */
+  deferLazily(sql: string, key: string | number, values: () => SqlValue[]): void {
+    this.#deferred.getOrInsertComputed(sql, () => new Map()).set(key, values);
   }
 
   /** Runs a statement after every deferred one. */
@@ -53,10 +56,15 @@ export class Database {
     this.run(sql, ...values);
   }
 
-  // SQL text can't be typed, so the three readers take the caller's word for the shape of a row.
+  // SQL text can't be typed, so the readers take the caller's word for the shape of a row.
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
     this.#runDeferred();
+    return this.peek(sql, ...values);
+  }
+
+  /** Like `get`, for a table that is never written by `defer`. */
+  peek<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
     return this.#statement(sql).get(...values) as Row | undefined;
   }
 
@@ -82,7 +90,7 @@ export class Database {
 
   #runDeferred(): void {
     if (this.#deferred.size === 0) return;
-    for (const [sql, rows] of this.#deferred) for (const values of rows.values()) this.run(sql, ...values);
+    for (const [sql, rows] of this.#deferred) for (const values of rows.values()) this.run(sql, ...values());
     this.#deferred.clear();
   }
 

@@ -22,6 +22,10 @@ export class Host {
     return this.setting.hostId;
   }
 
+  get isServingAll(): boolean {
+    return this.#shards.values().every(({ lifecycle }) => lifecycle.getSnapshot().matches("serving"));
+  }
+
   add<Message, Entry, Queries extends QuerySet<Queries>>(kind: ShardKind<Message, Entry, Queries>): void {
     const setting = { ...this.setting, duty: (name: string): Duty => this.#duty(name) };
     for (const id of this.setting.store.shards.filter((shard) => shard.kind === kind.name)) {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { pause } from "../../streams/condition.ts";
+import { isOutage } from "../../streams/connection.ts";
 import { messageOf, Unavailable } from "../../streams/failure.ts";
 import type { Journal } from "../../streams/journal.ts";
 import type { Lease } from "../../streams/lease.ts";
@@ -153,7 +154,7 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
   async recover(error: unknown): Promise<void> {
     const cause = messageOf(error);
     if (cause !== this.trouble) {
-      this.setting.log(error instanceof Unavailable ? "warn" : "error", "shard_failed", { shard: this.name, cause });
+      this.setting.log(isOutage(error) ? "warn" : "error", "shard_failed", { shard: this.name, cause });
     }
     this.trouble = cause;
     // The index closes before anything is awaited, or its timer might save half a commit.

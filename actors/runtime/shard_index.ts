@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { hashOf } from "../../streams/blobs.ts";
+import { hashOf } from "../../streams/hash.ts";
 import type { InboxMessage } from "../../streams/inbox_reader.ts";
 import type { Commit, Journal } from "../../streams/journal.ts";
 import { limits } from "../../streams/limits.ts";

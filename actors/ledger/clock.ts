@@ -1,0 +1,61 @@
+import { limits } from "../../streams/limits.ts";
+import type { CeilingEntry } from "./entry.ts";
+
+/**
+ * Transaction time on one shard. It follows the wall clock, but never runs backwards, and never stamps a write at or
+ * before a time that has been answered.
+ *
+ * To keep that across owners, nothing is answered beyond a ceiling that the journal holds, and a new owner starts
+ * there. Every committed stamp is such a ceiling too.
+ */
+export class LedgerClock {
+  #latest: number;
+  #answered: number;
+  #ceiling: number;
+  #wantsCeiling = false;
+  /** The stamp of the commit in flight. */
+  #inFlight = Infinity;
+
+  constructor(private readonly wallMs: () => number, ceiling: number) {
+    this.#latest = this.#answered = this.#ceiling = ceiling;
+  }
+
+  now(): number {
+    return Math.max(this.wallMs(), this.#latest);
+  }
+
+  /** The transaction time of the commit that is being decided. */
+  stamp(): number {
+    return this.#inFlight = this.#latest = Math.max(this.now(), this.#answered + 1);
+  }
+
+  /** Promises that no later write is stamped at or before `txAt`. True if the shard should journal a new ceiling. */
+  seal(txAt: number): boolean {
+    this.#answered = Math.max(this.#answered, txAt);
+    this.#latest = Math.max(this.#latest, txAt);
+    // Raised before it is reached, the ceiling never holds up a steady reader.
+    const isNear = txAt + limits.ceilingLeadMs / 4 > this.#ceiling &&
+      this.wallMs() + limits.ceilingLeadMs / 4 > this.#ceiling;
+    return this.#wantsCeiling ||= txAt > this.#ceiling || isNear;
+  }
+
+  /** Whether the answer at a sealed `txAt` is final, here and on any later owner. */
+  isSettled(txAt: number): boolean {
+    return txAt <= this.#ceiling && txAt < this.#inFlight;
+  }
+
+  /** The ceiling to go into the next commit, if a read has asked for one. */
+  nextCeiling(): CeilingEntry[] {
+    if (!this.#wantsCeiling) return [];
+    this.#wantsCeiling = false;
+    const time = Math.max(this.#answered, this.wallMs() + limits.ceilingLeadMs);
+    return time > this.#ceiling ? [{ kind: "ceiling", time }] : [];
+  }
+
+  /** The commit in flight is applied. `latestTx` is the last time of any event, and `ceiling` of any entry. */
+  committed(latestTx: number, ceiling: number): void {
+    this.#inFlight = Infinity;
+    this.#latest = Math.max(this.#latest, latestTx);
+    this.#ceiling = ceiling;
+  }
+}

@@ -1,0 +1,115 @@
+/** The ledger's rules for writing. They are pure: a command and what the subject holds give an event or a refusal. */
+
+import { isRefusal, quote, type Refusal, refuse } from "../refusal.ts";
+import { formatTime } from "../time.ts";
+import type { Command, Import, Outcome, Retraction, Write } from "./command.ts";
+import { keyOf, type LedgerEvent, type Origin, type WriteEvent } from "./entry.ts";
+
+export interface StoredFact {
+  event: WriteEvent;
+  retracted: boolean;
+}
+
+/** What a subject's ledger holds, including what was decided earlier in the same commit. */
+export interface Holdings {
+  fact(factId: string): StoredFact | undefined;
+  /** The first unretracted entry recorded after this fact on its timeline. */
+  successorOf(factId: string): string | undefined;
+  lastEvent(): LedgerEvent | undefined;
+}
+
+export function decide(command: Command, holdings: Holdings, txTime: number): Outcome {
+  switch (command.op) {
+    case "import":
+      return decideImport(command, holdings);
+    case "retract":
+      return decideRetraction(command, holdings, txTime);
+    default:
+      return decideWrite(command, holdings, txTime);
+  }
+}
+
+type Sent<Request> = Request & { id: string; origin: Origin };
+
+function decideWrite(write: Sent<Write>, holdings: Holdings, txTime: number): Outcome {
+  const { id, origin, validFrom = txTime, validTo } = write;
+  if (validTo !== undefined && validTo <= validFrom) {
+    const period = `validTo (${formatTime(validTo)}) is not after validFrom (${formatTime(validFrom)})`;
+    return refuse("malformed", `Cannot ${write.op} the fact: ${period}`);
+  }
+  const prior = write.supersedes === undefined ? undefined : joinable(write, write.supersedes, validFrom, holdings);
+  if (isRefusal(prior)) return prior;
+  return {
+    kind: write.op,
+    eventId: id,
+    factId: id,
+    txTime,
+    subject: write.subject,
+    predicate: write.predicate,
+    space: write.space,
+    timelineId: prior ? prior.timelineId : write.op === "assert" ? id : undefined,
+    value: write.value,
+    validFrom,
+    validTo,
+    ttlMs: write.ttlMs,
+    confidence: write.confidence,
+    supersedes: write.supersedes,
+    derivedFrom: write.derivedFrom,
+    state: write.state,
+    actor: origin.actor,
+    trust: origin.trust,
+    receipt: origin.receipt,
+    externalId: origin.externalId,
+  };
+}
+
+/** The fact whose timeline `write` joins, if it may. */
+function joinable(write: Write, factId: string, validFrom: number, holdings: Holdings): WriteEvent | Refusal {
+  const cannot = `Cannot ${write.op === "end" ? "end" : "supersede"} ${quote(factId)}`;
+  const prior = holdings.fact(factId);
+  if (!prior) return unknownFact(cannot);
+  const mismatch = mismatchOf(prior.event, write, cannot);
+  if (mismatch) return mismatch;
+  if (prior.retracted) return refuse("fact_retracted", `${cannot}: it was retracted`);
+  if (write.validTo !== undefined) {
+    // A bounded end blanks a period of the timeline. It replaces no fact, so their order doesn't matter.
+    if (write.op === "end") return prior.event;
+    return refuse("bounded_supersession", `${cannot}: a replacement can't have validTo. Supersede it, then end that`);
+  }
+  const successor = holdings.successorOf(factId);
+  if (successor) return refuse("fact_superseded", `${cannot}: ${quote(successor)} has already replaced it`);
+  if (validFrom < prior.event.validFrom) {
+    return refuse("starts_too_early", `${cannot}: it only starts at ${formatTime(prior.event.validFrom)}`);
+  }
+  return prior.event;
+}
+
+function decideRetraction(command: Sent<Retraction>, holdings: Holdings, txTime: number): Outcome {
+  const { id, factId, reason, origin } = command;
+  const cannot = `Cannot retract ${quote(factId)}`;
+  const fact = holdings.fact(factId);
+  if (!fact) return unknownFact(cannot);
+  if (fact.retracted) return refuse("fact_retracted", `${cannot}: it is already retracted`);
+  const { subject, predicate, space } = fact.event;
+  return { kind: "retract", eventId: id, txTime, factId, subject, predicate, space, reason, ...origin };
+}
+
+/** Mixing two ledgers' histories of one subject would rewrite the past of both, so an import only ever continues itself. */
+function decideImport({ event, after }: Import, holdings: Holdings): Outcome {
+  const last = holdings.lastEvent();
+  if ((last ? keyOf(last) : null) === after) return event;
+  return refuse(
+    "subject_not_empty",
+    `Cannot import into ${quote(event.subject)}: it holds events that are not from this file`,
+  );
+}
+
+export function unknownFact(cannot: string): Refusal {
+  return refuse("fact_unknown", `${cannot}: there is no such fact`);
+}
+
+/** A refusal if `request` names another subject, predicate or space than `fact` has. */
+export function mismatchOf(fact: WriteEvent, request: Partial<Write>, cannot: string): Refusal | null {
+  const field = (["subject", "predicate", "space"] as const).find((key) => (request[key] ?? fact[key]) !== fact[key]);
+  return field ? refuse("fact_mismatch", `${cannot}: it has another ${field}`) : null;
+}

@@ -1,0 +1,52 @@
+import type { Holdings, StoredFact } from "./decide.ts";
+import type { LedgerEvent } from "./entry.ts";
+import type { LedgerIndex } from "./ledger_index.ts";
+
+/**
+ * The events of a commit that is being decided, so that each subject's commands see those before them.
+ *
+ * Most writes look at nothing. When one does, its subject's undecided events go into the index inside a savepoint,
+ * which is rolled back before anything else can run. So there is one way to read a ledger, committed or not.
+ */
+export class Draft implements Disposable {
+  readonly #unseen = new Map<string, LedgerEvent[]>();
+  readonly #stored: LedgerEvent[] = [];
+
+  constructor(private readonly index: LedgerIndex) {}
+
+  add(event: LedgerEvent): void {
+    this.#unseen.getOrInsertComputed(event.subject, () => []).push(event);
+  }
+
+  holdingsOf(subject: string): Holdings {
+    return {
+      fact: (factId: string): StoredFact | undefined => this.#indexFor(subject).fact(factId),
+      successorOf: (factId: string): string | undefined =>
+        this.#indexFor(subject).db.get<{ id: string }>(
+          `SELECT later.id FROM events AS fact JOIN events AS later INDEXED BY events_by_timeline USING (timeline)
+           WHERE fact.id = ? AND later.seq > fact.seq AND later.retracted IS NULL ORDER BY later.seq LIMIT 1`,
+          factId,
+        )?.id,
+      lastEvent: (): LedgerEvent | undefined => {
+        const sql = "SELECT json FROM events WHERE subject = ? ORDER BY seq DESC LIMIT 1";
+        const row = this.#indexFor(subject).db.get<{ json: string }>(sql, subject);
+        return row && JSON.parse(row.json);
+      },
+    };
+  }
+
+  [Symbol.dispose](): void {
+    if (this.#stored.length === 0) return;
+    this.index.db.exec("ROLLBACK TO draft; RELEASE draft");
+    for (const event of this.#stored) if (event.kind !== "retract") this.index.timelines.evict(event);
+  }
+
+  #indexFor(subject: string): LedgerIndex {
+    for (const event of this.#unseen.get(subject) ?? []) {
+      if (this.#stored.length === 0) this.index.db.exec("SAVEPOINT draft");
+      this.index.store(event, this.index.end + this.#stored.push(event));
+    }
+    this.#unseen.delete(subject);
+    return this.index;
+  }
+}

@@ -1,0 +1,151 @@
+import { limits } from "../../streams/limits.ts";
+import { refuse } from "../refusal.ts";
+import type { Database } from "../runtime/database.ts";
+import type { Outcome } from "./command.ts";
+import type { StoredFact } from "./decide.ts";
+import {
+  type ClaimEntry,
+  keyOf,
+  type LedgerEntry,
+  type LedgerEvent,
+  type RetractEvent,
+  type WriteEvent,
+} from "./entry.ts";
+import { mark, markedLengthMin, marksSchema } from "./marks.ts";
+import { Timelines, timelinesSchema } from "./timelines.ts";
+
+/** An event's `seq` is its journal position. Only timeline entries have a `timeline` and the columns after it. */
+export const ledgerSchema = `
+  CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL, subject TEXT, tx INTEGER, about TEXT,
+    timeline INTEGER, starts INTEGER, until INTEGER, span INTEGER, attested INTEGER, retracted INTEGER, json TEXT
+  );
+  CREATE UNIQUE INDEX events_by_id ON events (id);
+  CREATE INDEX events_by_subject ON events (subject);
+  CREATE INDEX events_by_timeline ON events (timeline);
+  CREATE INDEX events_about ON events (about) WHERE about IS NOT NULL;
+  CREATE INDEX open_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NULL;
+  CREATE INDEX bounded_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NOT NULL;
+  CREATE INDEX bounded_ends ON events (timeline, until, seq, tx, retracted, attested, starts) WHERE until IS NOT NULL;
+  CREATE INDEX bounded_spans ON events (timeline, span, starts, until, tx, retracted, attested) WHERE until IS NOT NULL;
+  CREATE TABLE refusals (id TEXT PRIMARY KEY, code TEXT, message TEXT, tx INTEGER) WITHOUT ROWID;
+  CREATE TABLE claims (key TEXT PRIMARY KEY, payload TEXT, requestId TEXT, tx INTEGER) WITHOUT ROWID;
+  CREATE INDEX claims_by_age ON claims (tx);
+  CREATE TABLE clock (id INTEGER PRIMARY KEY, latestTx INTEGER, ceiling INTEGER);
+  ${timelinesSchema} ${marksSchema}
+`;
+
+/** A bounded entry of span k lasts at most 4^k ms, so those that cover an instant start at most that long before it. */
+export function spanOf(lengthMs: number): number {
+  let span = 0;
+  while (4 ** span < lengthMs) span++;
+  return span;
+}
+
+/** The events of one shard's subjects, folded into tables. */
+export class LedgerIndex {
+  readonly timelines: Timelines;
+  /** The journal position of the last event. */
+  end: number;
+  /** The latest transaction time of any event, and the latest time that any entry vouches for. */
+  latestTx: number;
+  ceiling: number;
+
+  constructor(readonly db: Database) {
+    this.timelines = new Timelines(db);
+    this.end = db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM events")?.seq ?? 0;
+    const clock = db.get<{ latestTx: number; ceiling: number }>("SELECT latestTx, ceiling FROM clock");
+    this.latestTx = clock?.latestTx ?? 0;
+    this.ceiling = clock?.ceiling ?? 0;
+  }
+
+  apply(entry: LedgerEntry, position: number): void {
+    switch (entry.kind) {
+      case "ceiling":
+        return this.#advance(this.latestTx, entry.time);
+      case "claim":
+        this.db.run("DELETE FROM claims WHERE tx <= ?", entry.txTime - limits.idempotencyMs);
+        this.db.run("REPLACE INTO claims VALUES (?, ?, ?, ?)", entry.key, entry.payload, entry.requestId, entry.txTime);
+        return;
+      case "refused":
+        this.db.run(
+          "REPLACE INTO refusals VALUES (?, ?, ?, ?)",
+          entry.commandId,
+          entry.refused,
+          entry.message,
+          entry.txTime,
+        );
+        return;
+      default:
+        this.store(entry, position);
+        this.end = position;
+        this.#advance(entry.txTime, entry.txTime);
+    }
+  }
+
+  /** Puts an event into the tables, and leaves the clock alone. */
+  store(event: LedgerEvent, seq: number): void {
+    if (event.kind === "retract") this.#storeRetraction(event, seq);
+    else this.#storeWrite(event, seq);
+  }
+
+  /** What came of a command, or undefined if this shard has not seen it. */
+  outcome(id: string): Outcome | undefined {
+    const row = this.db.get<{ json: string; code: null } | { json: string; code: Parameters<typeof refuse>[0] }>(
+      "SELECT json, NULL AS code FROM events WHERE id = ?1 UNION ALL SELECT message, code FROM refusals WHERE id = ?1",
+      id,
+    );
+    return row && (row.code === null ? JSON.parse(row.json) : refuse(row.code, row.json));
+  }
+
+  fact(factId: string): (StoredFact & { seq: number; timeline: number }) | undefined {
+    const row = this.db.get<{ seq: number; timeline: number; retracted: number | null; json: string }>(
+      "SELECT seq, timeline, retracted, json FROM events WHERE id = ? AND timeline IS NOT NULL",
+      factId,
+    );
+    return row &&
+      { seq: row.seq, timeline: row.timeline, retracted: row.retracted !== null, event: JSON.parse(row.json) };
+  }
+
+  claim(key: string): Pick<ClaimEntry, "payload" | "requestId" | "txTime"> | undefined {
+    return this.db.get("SELECT payload, requestId, tx AS txTime FROM claims WHERE key = ?", key);
+  }
+
+  #storeWrite(event: WriteEvent, seq: number): void {
+    const timeline = this.timelines.of(event);
+    const { validFrom: starts, validTo: until = null, txTime: tx } = event;
+    const span = until === null ? null : spanOf(until - starts);
+    this.db.run(
+      "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+      ...[seq, event.factId, event.subject, tx, event.supersedes ?? null, timeline.id, starts, until, span],
+      Number(event.trust === "attested"),
+      JSON.stringify(event),
+    );
+    const spans = span === null ? timeline.spans : timeline.spans | (1 << span);
+    const expires = event.ttlMs === undefined ? timeline.expires : 1;
+    if (spans !== timeline.spans || expires !== timeline.expires) {
+      this.timelines.save(Object.assign(timeline, { spans, expires }));
+    }
+    if (timeline.marked) return mark(this.db, timeline.id, { starts, until, tx });
+    if (++timeline.length < markedLengthMin) return;
+    timeline.marked = 1;
+    this.timelines.save(timeline);
+    const sql = "SELECT starts, until, tx FROM events WHERE timeline = ?";
+    for (const entry of this.db.all<Parameters<typeof mark>[2]>(sql, timeline.id)) mark(this.db, timeline.id, entry);
+  }
+
+  #storeRetraction(event: RetractEvent, seq: number): void {
+    this.db.run(
+      "INSERT INTO events (seq, id, subject, tx, about, json) VALUES (?, ?, ?, ?, ?, ?)",
+      ...[seq, keyOf(event), event.subject, event.txTime, event.factId, JSON.stringify(event)],
+    );
+    this.db.run("UPDATE events SET retracted = ? WHERE id = ?", event.txTime, event.factId);
+  }
+
+  #advance(txTime: number, ceiling: number): void {
+    if (txTime <= this.latestTx && ceiling <= this.ceiling) return;
+    this.latestTx = Math.max(this.latestTx, txTime);
+    this.ceiling = Math.max(this.ceiling, ceiling);
+    this.db.defer("REPLACE INTO clock VALUES (1, ?, ?)", 1, this.latestTx, this.ceiling);
+  }
+}

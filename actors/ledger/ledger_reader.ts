@@ -1,0 +1,127 @@
+import { z } from "../../deps.ts";
+import { decodeCursor, encodeCursor } from "../cursor.ts";
+import { isRefusal, quote, type Refusal } from "../refusal.ts";
+import { compareKeys, type Keyed, mergePages, type Page } from "../runtime/paging.ts";
+import { partitionsFor } from "../runtime/partition.ts";
+import type { Shards } from "../runtime/shard_kind.ts";
+import { formatTime } from "../time.ts";
+import type { LedgerMessage } from "./command.ts";
+import { unknownFact } from "./decide.ts";
+import type { FactHeader, LedgerQueries, When } from "./queries.ts";
+import type { asOfRequest, stateChainRequest, timelineRequest } from "./requests.ts";
+import type { Slot } from "./slots.ts";
+import { type EventView, type Fact, showEvent } from "./views.ts";
+
+export type LedgerShards = Shards<LedgerMessage, LedgerQueries>;
+
+export interface StateChain {
+  count: number;
+  kept: number;
+  truncated: boolean;
+  items: Slot[];
+  cursor: string | null;
+}
+
+const timelineKey = z.tuple([z.string(), z.string(), z.string(), z.string()]);
+const stretchKey = z.tuple([z.number(), z.string(), z.string(), z.string(), z.string()]);
+
+/** So many ids fit in one message, however long they are. */
+const locateItemsMax = 250;
+
+/** Reads the ledger as a whole, whichever shards its subjects are on. */
+export class LedgerReader {
+  constructor(readonly shards: LedgerShards) {}
+
+  async asOf(
+    request: z.output<typeof asOfRequest>,
+  ): Promise<{ facts: Fact[]; validAt: string; txAt: string; cursor: string | null } | Refusal> {
+    const page = await this.#gather(
+      request,
+      timelineKey,
+      (p, paging) => this.shards.ask(p, "asOf", { ...request, ...paging }),
+    );
+    if (isRefusal(page)) return page;
+    const { items: facts, txAt, cursor } = page;
+    return { facts, validAt: formatTime(request.validAt ?? txAt), txAt: formatTime(txAt), cursor };
+  }
+
+  async timeline(
+    request: z.output<typeof timelineRequest>,
+  ): Promise<{ facts: Fact[]; txAt: string; cursor: string | null } | Refusal> {
+    const page = await this.#gather(
+      request,
+      stretchKey,
+      (p, paging) => this.shards.ask(p, "timeline", { ...request, ...paging }),
+    );
+    return isRefusal(page) ? page : { facts: page.items, txAt: formatTime(page.txAt), cursor: page.cursor };
+  }
+
+  /** The slots, and the facts whose values they show as current. */
+  async stateChain(
+    request: z.output<typeof stateChainRequest>,
+  ): Promise<{ chain: StateChain; factIds: string[] } | Refusal> {
+    const query = { ...request, predicate: request.slot, includeRetired: request.include_retired };
+    let count = 0;
+    const page = await this.#gather(request, timelineKey, async (partition, paging) => {
+      const answer = await this.shards.ask(partition, "slots", { ...query, ...paging });
+      count += answer.count;
+      return answer;
+    });
+    if (isRefusal(page)) return page;
+    const items = page.items.map(({ slot }) => slot);
+    const chain = { count, kept: items.length, truncated: page.cursor !== null, items, cursor: page.cursor };
+    return { chain, factIds: page.items.flatMap(({ factIds }) => factIds) };
+  }
+
+  async history(factId: string): Promise<EventView[] | Refusal> {
+    const answers = await Promise.all(
+      this.#everywhere().map((partition) => this.shards.ask(partition, "history", factId)),
+    );
+    return answers.find((events) => events !== null)?.map(showEvent) ??
+      unknownFact(`Cannot give the history of ${quote(factId)}`);
+  }
+
+  /** Finds facts by id. An id says nothing of its subject, since an imported one may be anything, so every shard is asked. */
+  async locate(factIds: Iterable<string>): Promise<Map<string, FactHeader>> {
+    const ids = [...new Set(factIds)];
+    const found = new Map<string, FactHeader>();
+    for (let i = 0; i < ids.length; i += locateItemsMax) {
+      const chunk = ids.slice(i, i + locateItemsMax);
+      const answers = await Promise.all(
+        this.#everywhere().map((partition) => this.shards.ask(partition, "locate", chunk)),
+      );
+      for (const fact of answers.flat()) found.set(fact.factId, fact);
+    }
+    return found;
+  }
+
+  /** The ledger's "now": the latest of its shards' clocks, so that it is behind no write that was acknowledged. */
+  async now(): Promise<number> {
+    return Math.max(
+      ...await Promise.all(this.#everywhere().map((partition) => this.shards.ask(partition, "now", null))),
+    );
+  }
+
+  /** Asks the shards that `request` concerns at one `txAt`, which the cursor keeps for the pages that follow. */
+  async #gather<Key extends (string | number)[], Item>(
+    request: { subject?: string; txAt?: number; cursor?: string; limit: number },
+    key: z.ZodType<Key>,
+    ask: (partition: number, paging: When & { after?: Key }) => Promise<Page<Keyed<Key, Item>> & { txAt: number }>,
+  ): Promise<{ items: Item[]; txAt: number; cursor: string | null } | Refusal> {
+    const resumed = request.cursor === undefined ? undefined : decodeCursor(z.tuple([z.int(), key]), request.cursor);
+    if (isRefusal(resumed)) return resumed;
+    const [asked, after] = resumed ?? [request.txAt, undefined];
+    const partitions = partitionsFor(request.subject, this.shards);
+    const pinned = partitions.length > 1;
+    const txAt = pinned ? Math.min(asked ?? Infinity, await this.now()) : asked;
+    const pages = await Promise.all(partitions.map((partition) => ask(partition, { txAt, pinned, after })));
+    const answeredAt = Math.max(...pages.map((page) => page.txAt));
+    const { items, more } = mergePages(pages, (a, b) => compareKeys(a.key, b.key), request.limit);
+    const cursor = more ? encodeCursor([answeredAt, items.at(-1)?.key]) : null;
+    return { items: items.map(({ item }) => item), txAt: answeredAt, cursor };
+  }
+
+  #everywhere(): number[] {
+    return partitionsFor(undefined, this.shards);
+  }
+}

@@ -1,0 +1,90 @@
+import type { Placed } from "../../streams/journal.ts";
+import { limits } from "../../streams/limits.ts";
+import { isRefusal } from "../refusal.ts";
+import type { Database } from "../runtime/database.ts";
+import type { Actors, Projection, ShardContext, ShardKind } from "../runtime/shard_kind.ts";
+import { LedgerClock } from "./clock.ts";
+import type { Claim, Command, LedgerMessage, Outcome } from "./command.ts";
+import { decide } from "./decide.ts";
+import { Draft } from "./draft.ts";
+import { keyOf, type LedgerEntry } from "./entry.ts";
+import { LedgerIndex, ledgerSchema } from "./ledger_index.ts";
+import { type LedgerQueries, ledgerQueries } from "./queries.ts";
+
+/** The ledger, as a kind of shard. `wallMs` is the clock that transaction time follows. */
+export function ledgerKind(wallMs: () => number = Date.now): ShardKind<LedgerMessage, LedgerEntry, LedgerQueries> {
+  return {
+    name: "ledger",
+    schema: ledgerSchema,
+    open(db: Database): Projection<LedgerMessage, LedgerEntry, LedgerQueries> {
+      const index = new LedgerIndex(db);
+      return {
+        apply: (entry: LedgerEntry, position: number): void => index.apply(entry, position),
+        activate: (context: ShardContext): Ledgers =>
+          new Ledgers(index, new LedgerClock(wallMs, index.ceiling), context),
+      };
+    },
+  };
+}
+
+/** The ledgers of one shard's subjects. Each handles its commands one at a time, in the order of the inbox. */
+class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
+  readonly queries: LedgerQueries;
+  /** Spares the index the question that follows every commit: what came of my command? */
+  readonly #lastOutcomes = new Map<string, Outcome>();
+
+  constructor(private readonly index: LedgerIndex, private readonly clock: LedgerClock, context: ShardContext) {
+    this.queries = ledgerQueries({
+      index,
+      clock,
+      context,
+      outcome: (id) => this.#lastOutcomes.get(id) ?? index.outcome(id),
+    });
+  }
+
+  decide(messages: LedgerMessage[]): LedgerEntry[] {
+    const entries: LedgerEntry[] = this.clock.nextCeiling();
+    if (messages.length === 0) return entries;
+    const txTime = this.clock.stamp();
+    const decided = new Set<string>();
+    using draft = new Draft(this.index);
+    for (const message of messages) {
+      const id = message.op === "claim" ? message.key : message.id;
+      if (decided.has(id)) continue;
+      const entry = message.op === "claim" ? this.#claim(message, txTime) : this.#command(message, draft, txTime);
+      if (entry) entries.push(entry);
+      decided.add(id);
+    }
+    return entries;
+  }
+
+  committed(entries: readonly Placed<LedgerEntry>[]): void {
+    this.clock.committed(this.index.latestTx, this.index.ceiling);
+    this.#lastOutcomes.clear();
+    for (const { entry } of entries) if ("eventId" in entry) this.#lastOutcomes.set(keyOf(entry), entry);
+  }
+
+  hasRoom(): boolean {
+    return true;
+  }
+
+  gauges(): Record<string, number> {
+    return {};
+  }
+
+  #command(command: Command, draft: Draft, txTime: number): LedgerEntry | null {
+    const earlier = this.index.outcome(command.id);
+    // An import's ids are the file's, so a refusal of one says nothing of the next attempt.
+    if (earlier && !(command.op === "import" && isRefusal(earlier))) return null;
+    const outcome = decide(command, draft.holdingsOf(command.subject), txTime);
+    if (isRefusal(outcome)) return { kind: "refused", commandId: command.id, txTime, ...outcome };
+    draft.add(outcome);
+    return outcome;
+  }
+
+  #claim({ key, payload, requestId }: Claim, txTime: number): LedgerEntry | null {
+    const earlier = this.index.claim(key);
+    if (earlier && earlier.txTime > txTime - limits.idempotencyMs) return null;
+    return { kind: "claim", key, payload, requestId, txTime };
+  }
+}

@@ -1,0 +1,117 @@
+import { hashOf } from "../../streams/hash.ts";
+import { isRefusal, quote, type Refusal, refuse } from "../refusal.ts";
+import { pushBack } from "../runtime/backpressure.ts";
+import { partitionOf } from "../runtime/partition.ts";
+import type { Command, Outcome } from "./command.ts";
+import { mismatchOf, unknownFact } from "./decide.ts";
+import type { Origin } from "./entry.ts";
+import type { LedgerReader, LedgerShards } from "./ledger_reader.ts";
+import type { FactHeader } from "./queries.ts";
+import type { WriteRequest } from "./requests.ts";
+
+/** A write on its way to the ledger, with the id that it keeps however often it is sent. */
+export interface Submission {
+  id: string;
+  request: WriteRequest;
+  origin: Origin;
+}
+
+/** So many ids fit in one question, however long they are. */
+const outcomeItemsMax = 250;
+
+/** Writes to the ledger as a whole, whichever shards its subjects are on. */
+export class LedgerWriter {
+  private readonly shards: LedgerShards;
+
+  constructor(private readonly reader: LedgerReader) {
+    this.shards = reader.shards;
+  }
+
+  /** What came of each write, in order. A refusal in place of the list means that none of them was sent. */
+  async write(submissions: readonly (Submission | Refusal)[]): Promise<Outcome[] | Refusal> {
+    const named = submissions.flatMap((each) => isRefusal(each) ? [] : factsNamedBy(each.request));
+    const facts = named.length > 0 ? await this.reader.locate(named) : noFacts;
+    return await this.send(submissions.map((each) => isRefusal(each) ? each : commandFor(each, facts)));
+  }
+
+  /** Sends commands that are ready, each subject's in order, and waits until they are decided and on disk. */
+  async send(commands: readonly (Command | Refusal)[]): Promise<Outcome[] | Refusal> {
+    const routed = Map.groupBy(
+      commands.filter((each): each is Command => !isRefusal(each)),
+      ({ subject }) => partitionOf(subject, this.shards),
+    );
+    const refusal = pushBack(this.shards, routed.keys());
+    if (refusal) return refusal;
+    const outcomes = new Map<Command | Refusal, Outcome | undefined>();
+    await Promise.all(Array.from(routed, async ([partition, sent]) => {
+      const seq = await this.shards.send(partition, sent);
+      for (let i = 0; i < sent.length; i += outcomeItemsMax) {
+        const chunk = sent.slice(i, i + outcomeItemsMax);
+        const answers = await this.shards.ask(partition, "outcomes", chunk.map(({ id }) => id), seq);
+        chunk.forEach((command, k) => outcomes.set(command, answers[k]));
+      }
+    }));
+    return commands.map((each) =>
+      isRefusal(each) ? each : outcomes.get(each) ?? refuse("internal", "Cannot find what came of the write")
+    );
+  }
+
+  /**
+   * Ties an actor's idempotency key to a request id, for good if it is new. Gives the id that the key is tied to. A
+   * repeated request then makes the same ids as the first, and the shards skip what they have seen.
+   */
+  async claim(
+    actor: string,
+    idempotencyKey: string,
+    payloadHash: string,
+    requestId: string,
+  ): Promise<string | Refusal> {
+    const key = hashOf(`${actor}\0${idempotencyKey}`);
+    const partition = partitionOf(key, this.shards);
+    const refusal = pushBack(this.shards, [partition]);
+    if (refusal) return refusal;
+    const seq = await this.shards.send(partition, [{ op: "claim", key, payload: payloadHash, requestId }]);
+    const claim = await this.shards.ask(partition, "claim", key, seq);
+    if (claim?.payload === payloadHash) return claim.requestId;
+    return refuse(
+      "idempotency_conflict",
+      `Cannot use the Idempotency-Key ${quote(idempotencyKey)}: it was used for another request`,
+    );
+  }
+}
+
+const noFacts: ReadonlyMap<string, FactHeader> = new Map();
+
+/** The facts that must be looked up before a request can be sent. */
+export function factsNamedBy(request: WriteRequest): string[] {
+  if ("factId" in request) return [request.factId];
+  return request.supersedes === undefined
+    ? request.derivedFrom ?? []
+    : [request.supersedes, ...request.derivedFrom ?? []];
+}
+
+function commandFor(
+  { id, request, origin: sender }: Submission,
+  facts: ReadonlyMap<string, FactHeader>,
+): Command | Refusal {
+  const origin = request.externalId === undefined ? sender : { ...sender, externalId: request.externalId };
+  if ("factId" in request) {
+    const cannot = `Cannot ${request.op} ${quote(request.factId)}`;
+    const fact = facts.get(request.factId);
+    if (!fact) return unknownFact(cannot);
+    const { factId, subject, predicate, space } = fact;
+    if (request.op === "retract") return { op: "retract", id, origin, subject, factId, reason: request.reason };
+    const { validFrom, validTo } = request;
+    return mismatchOf(fact, request, cannot) ??
+      { op: "end", id, origin, subject, predicate, space, validFrom, validTo, supersedes: factId };
+  }
+  // The subject's own shard can't tell a fact of another shard from one that doesn't exist.
+  const prior = request.supersedes === undefined ? undefined : facts.get(request.supersedes);
+  const mismatch = prior && mismatchOf(prior, request, `Cannot supersede ${quote(prior.factId)}`);
+  if (mismatch) return mismatch;
+  if (!request.derivedFrom) return { ...request, id, origin };
+  const missing = request.derivedFrom.find((factId) => !facts.has(factId));
+  if (missing !== undefined) return unknownFact(`Cannot derive from ${quote(missing)}`);
+  const isClaimed = request.derivedFrom.some((factId) => facts.get(factId)?.trust === "claimed");
+  return { ...request, id, origin: isClaimed ? { ...origin, trust: "claimed" } : origin };
+}

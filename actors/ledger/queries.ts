@@ -1,0 +1,101 @@
+import { refuse } from "../refusal.ts";
+import { type FeedPage, type FeedRequest, readFeed } from "../runtime/feed.ts";
+import type { ShardContext } from "../runtime/shard_kind.ts";
+import type { LedgerClock } from "./clock.ts";
+import type { Outcome } from "./command.ts";
+import type { ClaimEntry, LedgerEvent, WriteEvent } from "./entry.ts";
+import { type AsOfQuery, factsAsOf, factsOverTime, historyOf, type TimelineQuery } from "./fact_queries.ts";
+import type { LedgerIndex } from "./ledger_index.ts";
+import { type SlotQuery, slotsOf } from "./slots.ts";
+
+/** The transaction time to answer at. Unless it is `pinned` for several shards, one in the future means now. */
+export interface When {
+  txAt?: number;
+  pinned?: boolean;
+}
+
+export interface EventFilter {
+  subject?: string;
+  space?: string;
+  actor?: string;
+  txFrom?: number;
+  txTo?: number;
+}
+
+/** A fact without its value: what is needed to route a command to it, or to link to it. */
+export type FactHeader = Omit<WriteEvent, "value" | "state">;
+
+type AtTxTime<Query, Answer> = (query: Query & When) => Promise<Awaited<Answer> & { txAt: number }>;
+
+export interface LedgerQueries {
+  now(input: null): number;
+  outcomes(ids: string[]): Outcome[];
+  claim(key: string): Pick<ClaimEntry, "payload" | "requestId"> | null;
+  locate(factIds: string[]): FactHeader[];
+  history(factId: string): LedgerEvent[] | null;
+  asOf: AtTxTime<AsOfQuery, ReturnType<typeof factsAsOf>>;
+  timeline: AtTxTime<TimelineQuery, ReturnType<typeof factsOverTime>>;
+  slots: AtTxTime<SlotQuery, ReturnType<typeof slotsOf>>;
+  events(query: EventFilter & FeedRequest): Promise<FeedPage<LedgerEvent>>;
+}
+
+interface Parts {
+  index: LedgerIndex;
+  clock: LedgerClock;
+  context: ShardContext;
+  outcome(id: string): Outcome | undefined;
+}
+
+export function ledgerQueries({ index, clock, context, outcome }: Parts): LedgerQueries {
+  function settled<Query, Answer>(
+    answer: (index: LedgerIndex, query: Query, txAt: number) => Answer,
+  ): AtTxTime<Query, Answer> {
+    return async (query) => {
+      const asked = query.txAt ?? Infinity;
+      const txAt = query.pinned ? asked : Math.min(asked, clock.now());
+      if (clock.seal(txAt)) context.wake();
+      if (!clock.isSettled(txAt)) await context.until(() => clock.isSettled(txAt));
+      return { ...await answer(index, query, txAt), txAt };
+    };
+  }
+
+  return {
+    now: () => clock.now(),
+    outcomes: (ids) => ids.map((id) => outcome(id) ?? refuse("internal", `Cannot find what came of the write ${id}`)),
+    claim: (key) => index.claim(key) ?? null,
+    locate: (factIds) =>
+      factIds.flatMap((factId) => {
+        const fact = index.fact(factId);
+        return fact ? [{ ...fact.event, value: undefined, state: undefined }] : [];
+      }),
+    history: (factId) => historyOf(index, factId),
+    asOf: settled(factsAsOf),
+    timeline: settled(factsOverTime),
+    slots: settled(slotsOf),
+    events: (query) => eventFeed(index, query, context),
+  };
+}
+
+function eventFeed(
+  index: LedgerIndex,
+  query: EventFilter & FeedRequest,
+  context: ShardContext,
+): Promise<FeedPage<LedgerEvent>> {
+  const { subject, space, actor, txFrom = -Infinity, txTo = Infinity } = query;
+  const sql = `SELECT seq AS position, json FROM events WHERE ${subject === undefined ? "" : "subject = ? AND"} seq > ?
+    ORDER BY seq LIMIT ?`;
+  return readFeed(
+    {
+      end: () => index.end,
+      scan: (after, count) => index.db.each(sql, ...(subject === undefined ? [] : [subject]), after, count),
+      select: (json) => {
+        const event: LedgerEvent = JSON.parse(json);
+        const wanted = (space ?? event.space) === event.space && (actor ?? event.actor) === event.actor &&
+          event.txTime >= txFrom && event.txTime < txTo;
+        return { time: event.txTime, items: wanted ? [event] : [] };
+      },
+    },
+    query,
+    context,
+  );
+}

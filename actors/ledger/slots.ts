@@ -1,0 +1,173 @@
+/** Slots: each predicate's default timeline, seen as a current value with its history. Nothing here is stored. */
+
+import { z } from "../../deps.ts";
+import { limits } from "../../streams/limits.ts";
+import { value } from "../fields.ts";
+import type { Json } from "../json.ts";
+import { compareKeys, type Keyed, Pacer, type Page, PageBuilder } from "../runtime/paging.ts";
+import { timeMinMs } from "../time.ts";
+import { stateKinds, type Topic, type WriteEvent } from "./entry.ts";
+import { counts, KnownTimeline } from "./known_timeline.ts";
+import type { LedgerIndex } from "./ledger_index.ts";
+import { lanes } from "./marks.ts";
+import { type Stretch, stretchAt, stretches } from "./rule.ts";
+import { type TimelineKey, timelineKey } from "./timelines.ts";
+
+const seconds = z.number().meta({ description: "Epoch seconds." });
+
+export const historyRowView = z.object({
+  t: seconds,
+  seq: z.number().nullable(),
+  old: value,
+  new: value,
+  kind: z.enum(stateKinds).nullable(),
+  evidence: z.string().nullable(),
+  actor: z.string(),
+});
+
+export const slotView = z.object({
+  subject: z.string(),
+  slot: z.string(),
+  space: z.string(),
+  value,
+  state: z.enum(["active", "retired"]),
+  t_from: seconds.nullable(),
+  t_to: seconds.nullable(),
+  seq_from: z.number().nullable(),
+  seq_to: z.number().nullable(),
+  tier: z.string(),
+  history: z.array(historyRowView).optional()
+    .meta({ description: "In valid-time order. Only the latest rows of a very long one: see `event_count`." }),
+  alternatives: z.array(value).meta({
+    description: "Values believed at the same time on the predicate's other timelines.",
+  }),
+  blindspots: z.array(z.object({ t_from: seconds, t_to: seconds.nullable() }))
+    .meta({ description: "The stretches in which a reading had expired." }),
+  event_count: z.number(),
+}).meta({ id: "Slot" });
+
+export type Slot = z.infer<typeof slotView>;
+export type HistoryRow = z.infer<typeof historyRowView>;
+
+export interface SlotQuery extends Partial<Topic> {
+  includeRetired: boolean;
+  history: boolean;
+  validAt?: number;
+  after?: TimelineKey;
+  limit: number;
+}
+
+/** A slot, with the facts whose values it shows as current. */
+export interface SlotRead {
+  slot: Slot;
+  factIds: string[];
+}
+
+/** A page of slots, and how many match in all. */
+export async function slotsOf(
+  index: LedgerIndex,
+  query: SlotQuery,
+  txAt: number,
+): Promise<Page<Keyed<TimelineKey, SlotRead>> & { count: number }> {
+  const page = new PageBuilder<Keyed<TimelineKey, SlotRead>>(query.limit);
+  const at = query.validAt ?? txAt;
+  const pacer = new Pacer();
+  let count = 0;
+  for (const timeline of index.timelines.matching(query)) {
+    if (pacer.isDue) await pacer.rest();
+    if (timeline.timelineId !== "") continue;
+    const known = new KnownTimeline(index, timeline, { txAt });
+    const current = stretchAt(known, at);
+    if (current?.state !== "believed" && !(query.includeRetired && eventCount(known) > 0)) continue;
+    count++;
+    const key = timelineKey(timeline);
+    if (page.more || (query.after && compareKeys(key, query.after) <= 0)) continue;
+    const item = describe(known, at, txAt, query.history);
+    page.add({ key, item }, JSON.stringify(item).length);
+  }
+  return { ...page.page, count };
+}
+
+export function historyRow({ validFrom, value, state, actor }: WriteEvent): HistoryRow {
+  const { seq = null, old = null, kind = null, evidence = null } = state ?? {};
+  return { t: validFrom / 1000, seq, old, new: value ?? null, kind, evidence, actor };
+}
+
+function describe(known: KnownTimeline, at: number, txAt: number, withHistory: boolean): SlotRead {
+  const { subject, predicate, space } = known.timeline;
+  const { valued, voiding } = lastValue(known, at);
+  const active = valued && !voiding ? valued.event : null;
+  const others = alternatives(known, at, txAt);
+  const slot: Slot = {
+    subject,
+    slot: predicate,
+    space,
+    value: active?.value ?? null,
+    state: active ? "active" : "retired",
+    t_from: valued ? valued.event.validFrom / 1000 : null,
+    t_to: voiding ? voiding.at / 1000 : null,
+    seq_from: valued?.event.state?.seq ?? null,
+    seq_to: voiding?.seq ?? null,
+    tier: valued?.event.state?.tier ?? "unspecified",
+    ...(withHistory ? { history: history(known) } : {}),
+    alternatives: others.map((event): Json => event.value ?? null),
+    blindspots: blindspots(known, at),
+    event_count: eventCount(known),
+  };
+  return { slot, factIds: [...(active ? [active] : []), ...others].map((event) => event.factId) };
+}
+
+/** The last stretch with a value up to `at`, and when and by which event it was voided, if it is over. */
+function lastValue(known: KnownTimeline, at: number): { valued?: Stretch; voiding?: { at: number; seq?: number } } {
+  let voiding: { at: number; seq?: number } | undefined;
+  for (let instant: number | undefined = at; instant !== undefined;) {
+    const stretch = stretchAt(known, instant);
+    if (stretch?.state === "believed") return { valued: stretch, voiding };
+    // Where no entry reaches, the last one to have done so was bounded.
+    const from: number | undefined = stretch?.from ?? known.previous(lanes.boundedEnd, instant, timeMinMs)?.until ??
+      undefined;
+    if (from !== undefined) {
+      voiding = { at: from, seq: stretch?.state === "ended" ? stretch.event.state?.seq : undefined };
+    }
+    instant = from === undefined ? undefined : from - 1;
+  }
+  return { voiding };
+}
+
+function history(known: KnownTimeline): HistoryRow[] {
+  const page = new PageBuilder<HistoryRow>(limits.pageItemsMax);
+  const sql = `SELECT seq FROM events INDEXED BY events_by_timeline WHERE ${counts}
+    ORDER BY starts DESC, seq DESC LIMIT ${limits.pageItemsMax}`;
+  for (const point of known.index.db.all<{ seq: number }>(sql, ...known.scope)) {
+    const { event, bytes } = known.read(point);
+    if (!page.add(historyRow(event), bytes)) break;
+  }
+  return page.items.reverse();
+}
+
+function alternatives({ index, timeline }: KnownTimeline, at: number, txAt: number): WriteEvent[] {
+  const page = new PageBuilder<WriteEvent>(limits.pageItemsDefault);
+  for (const other of index.timelines.matching(timeline, timelineKey(timeline))) {
+    const stretch = stretchAt(new KnownTimeline(index, other, { txAt }), at);
+    if (stretch?.state === "believed" && !page.add(stretch.event, stretch.bytes)) break;
+  }
+  return page.items;
+}
+
+/** Those among the slot's latest entries, so that the cost doesn't grow with its age. */
+function blindspots(known: KnownTimeline, at: number): Slot["blindspots"] {
+  if (!known.timeline.expires) return [];
+  const sql = `SELECT starts FROM events INDEXED BY open_starts WHERE ${counts} AND until IS NULL AND starts <= ?4
+    ORDER BY starts DESC LIMIT 1 OFFSET ${limits.pageItemsDefault}`;
+  const since = known.index.db.get<{ starts: number }>(sql, ...known.scope, at)?.starts;
+  const found: Slot["blindspots"] = [];
+  for (const { state, from, to } of stretches(known, since)) {
+    if (from > at) break;
+    if (state === "expired") found.push({ t_from: from / 1000, t_to: to === Infinity ? null : to / 1000 });
+  }
+  return found;
+}
+
+function eventCount(known: KnownTimeline): number {
+  return known.index.db.get<{ n: number }>(`SELECT count(*) AS n FROM events WHERE ${counts}`, ...known.scope)?.n ?? 0;
+}

@@ -1,0 +1,103 @@
+import { hashOf } from "../../streams/hash.ts";
+import { Cache } from "../runtime/cache.ts";
+import type { Database } from "../runtime/database.ts";
+import type { Topic, WriteEvent } from "./entry.ts";
+
+export const timelinesSchema = `
+  CREATE TABLE timelines (
+    id INTEGER PRIMARY KEY, subject TEXT, predicate TEXT, space TEXT, timelineId TEXT,
+    spans INTEGER, expires INTEGER, marked INTEGER
+  );
+  CREATE UNIQUE INDEX timelines_by_subject ON timelines (subject, predicate, space, timelineId);
+  CREATE INDEX timelines_by_predicate ON timelines (predicate, subject, space, timelineId);
+  CREATE INDEX timelines_by_space ON timelines (space, subject, predicate, timelineId);
+`;
+
+/** Sorts timelines, and so pages through them. The default timeline's `timelineId` is empty here. */
+export type TimelineKey = [subject: string, predicate: string, space: string, timelineId: string];
+
+export interface Timeline extends Topic {
+  id: number;
+  timelineId: string;
+  /** Bit k is set if it has a bounded entry of span k. */
+  spans: number;
+  /** Whether any of its entries has a time to live. */
+  expires: 0 | 1;
+  /** Whether it is long enough to have marks. */
+  marked: 0 | 1;
+}
+
+export function timelineKey({ subject, predicate, space, timelineId }: Timeline): TimelineKey {
+  return [subject, predicate, space, timelineId];
+}
+
+const defaultIds = new Cache<string, string>();
+
+/** The id by which callers know a timeline. A default timeline's follows from its topic, so it is never stored. */
+export function publicTimelineId(timeline: Topic & { timelineId?: string }): string {
+  if (timeline.timelineId) return timeline.timelineId;
+  return defaultIds.obtain(cacheKey(timeline), (key) => `slot-${hashOf(key).slice(0, 24)}`);
+}
+
+function cacheKey({ subject, predicate, space, timelineId = "" }: Topic & { timelineId?: string }): string {
+  return `${subject}\0${predicate}\0${space}\0${timelineId}`;
+}
+
+const chunkItems = 200;
+
+/** The table of a shard's timelines. */
+export class Timelines {
+  readonly #recent = new Cache<string, Timeline & { length: number }>();
+
+  constructor(private readonly db: Database) {}
+
+  /** The timeline that `event` goes on, created if need be. `length` is exact only until it is marked. */
+  of(event: WriteEvent): Timeline & { length: number } {
+    return this.#recent.obtain(cacheKey(event), () => this.#load(event));
+  }
+
+  save({ id, spans, expires, marked }: Timeline): void {
+    this.db.run("UPDATE timelines SET spans = ?, expires = ?, marked = ? WHERE id = ?", spans, expires, marked, id);
+  }
+
+  /** Call it when changes to this event's timeline were rolled back. */
+  evict(event: WriteEvent): void {
+    this.#recent.delete(cacheKey(event));
+  }
+
+  byId(id: number): Timeline | undefined {
+    return this.db.get<Timeline>("SELECT * FROM timelines WHERE id = ?", id);
+  }
+
+  /** The timelines that match `filter`, in key order, behind the key `after`. The caller may await between them. */
+  *matching(filter: Partial<Topic>, after?: TimelineKey): Generator<Timeline> {
+    const columns = ["subject", "predicate", "space", "timelineId"] as const;
+    const fixed = (["subject", "predicate", "space"] as const).filter((column) => filter[column] !== undefined);
+    const free = columns.filter((column) => column === "timelineId" || filter[column] === undefined);
+    const select = `SELECT * FROM timelines INDEXED BY timelines_by_${fixed[0] ?? "subject"}
+      WHERE ${fixed.map((column) => `${column} = ? AND `).join("")}`;
+    const order = `ORDER BY ${free} LIMIT ${chunkItems}`;
+    const wanted = fixed.map((column) => filter[column] ?? "");
+    while (true) {
+      const from = after && free.map((column) => after?.[columns.indexOf(column)] ?? "");
+      const behind = from ? `(${free}) > (${from.map(() => "?")})` : "true";
+      const chunk = this.db.all<Timeline>(`${select} ${behind} ${order}`, ...wanted, ...from ?? []);
+      yield* chunk;
+      const last = chunk[chunkItems - 1];
+      if (!last) return;
+      after = timelineKey(last);
+    }
+  }
+
+  #load({ subject, predicate, space, timelineId = "" }: WriteEvent): Timeline & { length: number } {
+    const key: TimelineKey = [subject, predicate, space, timelineId];
+    const known = this.db.get<Timeline & { length: number }>(
+      `SELECT *, iif(marked, 0, (SELECT count(*) FROM events WHERE timeline = timelines.id)) AS length
+       FROM timelines WHERE subject = ? AND predicate = ? AND space = ? AND timelineId = ?`,
+      ...key,
+    );
+    if (known) return known;
+    const id = Number(this.db.run("INSERT INTO timelines VALUES (NULL, ?, ?, ?, ?, 0, 0, 0)", ...key).lastInsertRowid);
+    return { id, subject, predicate, space, timelineId, spans: 0, expires: 0, marked: 0, length: 0 };
+  }
+}

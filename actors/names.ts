@@ -1,0 +1,27 @@
+/** Orders text by code point, as SQLite does, so that pages from several shards merge in one order. */
+export function compareText(a: string, b: string): number {
+  if (a === b) return 0;
+  let i = 0;
+  while (i < a.length && a[i] === b[i]) i++;
+  return (a.codePointAt(i) ?? -1) - (b.codePointAt(i) ?? -1);
+}
+
+/** A test for names against a glob: `*` is any run of characters, `?` is any one, and `\` makes the next literal. */
+export function globMatcher(glob: string): (name: string) => boolean {
+  if (glob === "*") return () => true;
+  const tokens = glob.match(/\\.|./gsu) ?? [];
+  return (name) => {
+    const characters = [...name];
+    // Going back only to the last star keeps this quadratic at worst, where a regular expression could run for ever.
+    let [at, token, star, starAt] = [0, 0, -1, 0];
+    while (at < characters.length) {
+      const wanted = tokens[token];
+      if (wanted === "*") [star, starAt] = [token++, at];
+      else if (wanted === "?" || wanted === characters[at] || wanted === `\\${characters[at]}`) {
+        [at, token] = [at + 1, token + 1];
+      } else if (star >= 0) [at, token] = [++starAt, star + 1];
+      else return false;
+    }
+    return tokens.slice(token).every((rest) => rest === "*");
+  };
+}

@@ -1,0 +1,63 @@
+import { Pacer, PageBuilder } from "./paging.ts";
+import type { ShardContext } from "./shard_kind.ts";
+
+/** What a feed asks of one shard. */
+export interface FeedRequest {
+  /** The position reached so far. Null starts at the present end. */
+  after: number | null;
+  limit: number;
+  /** How long to wait when there is nothing new. */
+  waitMs?: number;
+}
+
+/** The items at one position. */
+export interface FeedRow<Item> {
+  position: number;
+  /** Orders rows from different shards, as far as each shard's own order allows. */
+  time: number;
+  items: Item[];
+}
+
+export interface FeedPage<Item> {
+  rows: FeedRow<Item>[];
+  /** The position to go on from, which may be past the last row if those behind it didn't match. */
+  reached: number;
+  more: boolean;
+}
+
+/** Where a feed's rows come from. */
+export interface FeedSource<Item> {
+  /** The greatest position that the shard holds. */
+  end(): number;
+  /** Up to `count` stored rows behind `after`, in order. */
+  scan(after: number, count: number): Iterable<{ position: number; json: string }>;
+  /** What of a stored row belongs in the feed, and the size of anything fetched from elsewhere to go with it. */
+  select(json: string): { time: number; items: Item[]; extraBytes?: number };
+}
+
+const scanItemsMax = 256;
+
+/** Reads one shard's part of a feed. */
+export async function readFeed<Item>(
+  source: FeedSource<Item>,
+  { after: asked, limit, waitMs }: FeedRequest,
+  context: ShardContext,
+): Promise<FeedPage<Item>> {
+  const after = asked ?? source.end();
+  if (waitMs) await context.until(() => source.end() > after, waitMs);
+  const page = new PageBuilder<FeedRow<Item>>(limit);
+  const pacer = new Pacer();
+  for (let reached = after;;) {
+    let scanned = 0;
+    for (const { position, json } of source.scan(reached, scanItemsMax)) {
+      const { time, items, extraBytes = 0 } = source.select(json);
+      if (items.length > 0 && !page.add({ position, time, items }, json.length + extraBytes)) {
+        return { rows: page.items, reached, more: true };
+      }
+      reached = position;
+      scanned++;
+    }
+    if (scanned < scanItemsMax) return { rows: page.items, reached: Math.max(reached, source.end()), more: false };
+    if (pacer.isDue) await pacer.rest();
+  }
+}

@@ -1,0 +1,69 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { limits } from "../../streams/limits.ts";
+import { compareText } from "../names.ts";
+
+/** Part of an ordered answer. */
+export interface Page<Item> {
+  items: Item[];
+  more: boolean;
+}
+
+/** An item with its place in the order of an answer. */
+export interface Keyed<Key, Item> {
+  key: Key;
+  item: Item;
+}
+
+export function compareKeys(a: readonly (string | number)[], b: readonly (string | number)[]): number {
+  const i = a.findIndex((part, i) => part !== b[i]);
+  const [x, y] = [a[i], b[i]];
+  return i < 0 ? 0 : typeof x === "string" ? compareText(x, String(y)) : Number(x) - Number(y);
+}
+
+/** Collects a page, up to a number of items and of bytes. */
+export class PageBuilder<Item> implements Page<Item> {
+  readonly items: Item[] = [];
+  more = false;
+  #bytes = 0;
+
+  constructor(private readonly limit: number) {}
+
+  /** Adds `item` if there is room. If there isn't, notes that there is more, and the caller should stop. */
+  add(item: Item, bytes: number): boolean {
+    this.more = this.items.length >= this.limit || this.#bytes > limits.pageBytesMax;
+    if (this.more) return false;
+    this.items.push(item);
+    this.#bytes += bytes;
+    return true;
+  }
+
+  get page(): Page<Item> {
+    return { items: this.items, more: this.more };
+  }
+}
+
+/** Merges one page from each shard. The result stops where any shard's page did, since that shard may have more there. */
+export function mergePages<Item>(
+  pages: Page<Item>[],
+  compare: (a: Item, b: Item) => number,
+  limit: number,
+): Page<Item> {
+  const all = pages.flatMap((page) => page.items).sort(compare);
+  const ends = pages.flatMap((page) => page.more ? page.items.slice(-1) : []);
+  const length = Math.min(limit, ...ends.map((end) => all.indexOf(end) + 1));
+  return { items: all.slice(0, length), more: ends.length > 0 || all.length > length };
+}
+
+/** Keeps a long query from starving the shard loops and the leases, which share its thread. */
+export class Pacer {
+  #sinceMs = performance.now();
+
+  get isDue(): boolean {
+    return performance.now() - this.#sinceMs > 10;
+  }
+
+  async rest(): Promise<void> {
+    await nextTurn();
+    this.#sinceMs = performance.now();
+  }
+}

@@ -1,0 +1,30 @@
+/** Instants are epoch milliseconds, in the years 0000 to 9999. */
+export const timeMinMs = -62_167_219_200_000;
+export const timeMaxMs = 253_402_300_799_999;
+
+// A space may stand for the sign of the offset, because that is what an unescaped "+" becomes in a query.
+const rfc3339 = /^(\d{4})-(\d\d)-(\d\d)(?:[Tt ](\d\d):(\d\d):(\d\d)(?:\.(\d+))?(?:[Zz]|([-+ ])(\d\d):(\d\d)))?$/;
+
+/** Reads RFC 3339 with an offset, a plain date (midnight UTC) or epoch milliseconds. Anything else gives null. */
+export function parseTime(time: string | number): number | null {
+  const ms = typeof time === "number" || /^-?\d+$/.test(time) ? Number(time) : parseRfc3339(time);
+  return Number.isInteger(ms) && ms >= timeMinMs && ms <= timeMaxMs ? ms : null;
+}
+
+export function formatTime(ms: number): string {
+  return new Date(ms).toISOString();
+}
+
+function parseRfc3339(text: string): number {
+  const match = rfc3339.exec(text);
+  if (!match) return NaN;
+  const field = (i: number): number => Number(match[i] ?? 0);
+  const date = new Date(0);
+  date.setUTCFullYear(field(1), field(2) - 1, field(3));
+  if (date.getUTCMonth() !== field(2) - 1 || date.getUTCDate() !== field(3)) return NaN;
+  if (field(4) > 23 || field(5) > 59 || field(6) > 60 || field(9) > 23 || field(10) > 59) return NaN;
+  const offsetMinutes = (match[8] === "-" ? -1 : 1) * (field(9) * 60 + field(10));
+  // Epoch time has no place for a leap second, so it counts as the second before.
+  const seconds = (field(4) * 60 + field(5) - offsetMinutes) * 60 + Math.min(field(6), 59);
+  return date.getTime() + seconds * 1000 + Number((match[7] ?? "").padEnd(3, "0").slice(0, 3));
+}
