@@ -1,0 +1,332 @@
+/**
+ * Everything that a cognet can name. `import type { Entry } from "ganglion"` gives the types, and the rest are globals.
+ * This file imports nothing, so that a copy of it can sit beside a cognet for its author's editor.
+ */
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** RFC 3339 with an offset, a plain date, epoch milliseconds or a `Date`. */
+export type Time = string | number | Date;
+
+/** A picture, a sound or other bytes that are stored apart from the record. */
+export interface Ref {
+  uri: string;
+  mime: string;
+}
+
+export type SenseKind = "vector" | "text" | "audio" | "visual";
+export type OutputType = "text" | "audio" | "visual" | "command";
+
+/** A stimulus, or in the session's log also an output. */
+export interface Entry {
+  id: string;
+  type: "stimulus" | "output";
+  time: {
+    /** When it was sensed. */
+    ms: number;
+    /** Its place in the session, from 0. */
+    seq: number;
+    receivedMs: number;
+    /** The same as `ms` in nanoseconds, as a decimal string, where the source had them. */
+    ns?: string;
+  };
+  /** It is behind the greatest time accepted on its channel. */
+  late: boolean;
+  /** Whether its sender may attest. A write that it triggers has no more trust than this. */
+  trust: "attested" | "claimed";
+  data: {
+    kind: SenseKind | OutputType;
+    channel: string;
+    /** Empty unless the payload is numbers. */
+    values: number[];
+    unit?: string;
+    labels?: string[];
+    profile?: string;
+    content?: string;
+    role?: string;
+    ref?: Ref;
+    /** A command's value, the settings on `/params`, or the refusal on `/memory/refused`. */
+    value?: Json;
+  };
+}
+
+export interface Sense {
+  kind: SenseKind;
+  channel: string;
+  /** What is sensed, such as `illuminance` or `sensor_msgs/Imu`. Find a sense by this, not by its channel. */
+  profile?: string;
+  unit?: string;
+  labels?: string[];
+  frame?: string;
+}
+
+/** Something of the body that commands can move. The body may say more of it in fields of its own. */
+export interface Control {
+  channel?: string;
+  profile?: string;
+  unit?: string;
+  [field: string]: Json | undefined;
+}
+
+/** How one part of the body sits on another. The body says how in fields of its own. */
+export interface Frame {
+  id?: string;
+  parent?: string;
+  [field: string]: Json | undefined;
+}
+
+export interface Body {
+  id: string;
+  senses: Sense[];
+  controls: Control[];
+  frames: Frame[];
+}
+
+export interface Presence {
+  state: "embodied" | "held" | "overridden";
+  why?: string;
+}
+
+export interface OutputData {
+  text: { content: string; channel?: string };
+  audio: ({ ref: Ref } | { bytes: Uint8Array; mime: string }) & { channel?: string };
+  visual: OutputData["audio"];
+  command: { value: unknown; channel?: string };
+}
+
+// deno-lint-ignore no-explicit-any -- what makes a cognet loosely typed until it declares otherwise
+type Loose = any;
+
+export type Components = keyof CognetComponents extends never ? Record<string, Loose> : CognetComponents;
+export type ComponentName = keyof Components & string;
+
+export interface Entity<Name extends ComponentName = ComponentName> {
+  id: string;
+  components: Pick<Components, Name>;
+}
+
+/** The world: what an instance has made of its stimuli. It survives a crash, and belongs to the session. */
+export interface Ecs {
+  /** Sets the components named, and removes those set to null. Writing an equal value wakes nobody. */
+  set(entity: { id: string; components: { [Name in ComponentName]?: Components[Name] | null } }): void;
+  get<Name extends ComponentName>(id: string, component: Name): Components[Name] | null;
+  /** The entities that have all of `components`, in order of id. */
+  query<Name extends ComponentName>(
+    query: { components: Name[]; where?: (entity: Entity<Name>) => unknown },
+  ): Entity<Name>[];
+}
+
+/** Private to the instance, and kept across sessions. Declare its keys in `CognetStoreSchema`. */
+export interface Store {
+  /** Null when absent or unreadable. */
+  get<Key extends keyof CognetStoreSchema>(key: Key): Promise<CognetStoreSchema[Key] | null>;
+  set<Key extends keyof CognetStoreSchema>(key: Key, value: CognetStoreSchema[Key]): Promise<void>;
+  /** Atomic. `change` must be pure, since in a slow system it runs again when the system finishes. */
+  update<Key extends keyof CognetStoreSchema>(
+    key: Key,
+    change: (value: CognetStoreSchema[Key] | null) => CognetStoreSchema[Key],
+  ): Promise<CognetStoreSchema[Key]>;
+  delete(key: keyof CognetStoreSchema): Promise<void>;
+  session: {
+    /** The oldest entry that is still kept. */
+    readonly firstSeq: number;
+    /** The session's stimuli and outputs behind `after`. A tick's outputs join them when the tick ends. */
+    get(range?: { after?: number; limit?: number }): Entry[];
+  };
+  blob(ref: Ref): Promise<Uint8Array>;
+}
+
+export interface Fact {
+  factId: string;
+  subject: string;
+  predicate: string;
+  value: Loose;
+  space: string;
+  actor: string;
+  source: { receiptId: string; externalId?: string };
+  validFrom: string;
+  validTo: string | null;
+  confidence: number | null;
+  trust: "attested" | "claimed";
+  txTime: string;
+  timelineId: string;
+}
+
+export interface SlotUnit {
+  subject: string;
+  slot: string;
+  space: string;
+  value: Loose;
+  state: "active" | "retired";
+  t_from: number | null;
+  t_to: number | null;
+  seq_from: number | null;
+  seq_to: number | null;
+  tier: string;
+  history?: {
+    t: number;
+    seq: number | null;
+    old: Json;
+    new: Json;
+    kind: string | null;
+    evidence: string | null;
+    actor: string;
+  }[];
+  alternatives: Json[];
+  blindspots: { t_from: number; t_to: number | null }[];
+  event_count: number;
+}
+
+interface Scope {
+  /** The body, unless given. */
+  subject?: string;
+  space?: string;
+}
+
+interface Period {
+  /** The tick's time, unless given. */
+  validFrom?: Time;
+  validTo?: Time;
+}
+
+interface Belief extends Scope, Period {
+  predicate: string;
+  value: unknown;
+  confidence?: number;
+  derivedFrom?: string[];
+}
+
+/** The ledger. Writes commit with the tick, and a refusal comes back as a stimulus on `/memory/refused`. */
+export interface Memory {
+  assert(fact: Belief & { supersedes?: string }): { factId: string };
+  set(fact: Belief & { ttlMs?: number }): { factId: string };
+  end(what: Period & ((Scope & { predicate: string }) | { factId: string })): { factId: string };
+  retract(what: { factId: string; reason: string }): void;
+  stateEvent(
+    event: Scope & {
+      slot: string;
+      old?: unknown;
+      new?: unknown;
+      kind?: "migration" | "retraction" | "enablement" | "acquisition" | "replacement";
+      seq?: number;
+      evidence?: string;
+      tier?: string;
+      validFrom?: Time;
+      derivedFrom?: string[];
+    },
+  ): { factId: string };
+  /** What is believed at the tick's time, or at `validAt`. `subject: null` asks of every subject. */
+  asOf(
+    query?: {
+      subject?: string | null;
+      predicate?: string;
+      space?: string;
+      actor?: string;
+      trust?: "attested" | "claimed";
+      contains?: string;
+      validAt?: Time;
+      txAt?: Time;
+      limit?: number;
+    },
+  ): Promise<Fact[]>;
+  stateChain(
+    query?: {
+      subject?: string | null;
+      slot?: string;
+      space?: string;
+      include_retired?: boolean;
+      history?: boolean;
+      validAt?: Time;
+      limit?: number;
+    },
+  ): Promise<{ count: number; kept: number; truncated: boolean; items: SlotUnit[] }>;
+}
+
+export interface RunResult {
+  ok: boolean;
+  value?: Loose;
+  stdout: string;
+  error?: { kind: "denied" | "timeout" | "exception"; message: string };
+}
+
+/** The only door between a cognet and anything else. */
+export interface Kernel {
+  /** A command is recorded, but withheld unless presence is `embodied`. */
+  output<Type extends OutputType>(type: Type, data: OutputData[Type]): void;
+  /** Null only while the cognet is being inspected at deploy. */
+  body(): Body | null;
+  presence(): Presence;
+  /** The body's current settings. A change arrives as a stimulus on `/params`. */
+  params(): Record<string, Loose>;
+  store: Store;
+  memory: Memory;
+  /** Runs code in a throwaway process, if the operator allows it. It never rejects. */
+  run(code: string): Promise<RunResult>;
+  /** Timers run on the body's clock, and are lost in any reset. Each returns a function that cancels it. */
+  clock: {
+    /** Fires at multiples of `ms`. Missed periods fire once. */
+    every(ms: number, fire: () => unknown): () => void;
+    after(ms: number, fire: () => unknown): () => void;
+  };
+  /** Telemetry. `console.log` goes there too. */
+  emit(type: string, data?: unknown): void;
+}
+
+export interface ChatMessage {
+  role: "system" | "user" | "assistant";
+  content: string;
+}
+
+/** Something outside that the operator has bound. A call rejects when it isn't bound, or keeps failing. */
+export interface Service {
+  readonly available: boolean;
+  /** For the capability `chat`. */
+  complete(
+    request: { messages: ChatMessage[]; temperature?: number; maxTokens?: number },
+  ): Promise<{ content: string }>;
+  /** For any other: posts JSON, and resolves to the JSON that comes back. */
+  call(request: unknown): Promise<Loose>;
+}
+
+export interface System {
+  /** Only needed in `defineCognet`'s list. A system in `systems/` is named after its file. */
+  name?: string;
+  reads: (ComponentName | "stimuli")[];
+  writes?: ComponentName[];
+  /** Runs when something that it reads has changed, with every stimulus since it last ran. */
+  run(tick: { stimuli: Entry[]; now: number }): unknown;
+}
+
+export interface Cognet {
+  name?: string;
+  /** A glob. */
+  bodies?: string;
+  /** Capabilities, as a list or by the name that each has in `services`. */
+  uses?: string[] | Record<string, string>;
+  systems?: System[] | Record<string, System>;
+}
+
+export type StartSource = "startup" | "recover" | "wake" | "reload" | "clear" | "resume" | "fork";
+
+export interface Plugin {
+  /** Fires after every reset. Module variables and timers are gone by then, so rebuild them here. */
+  "session.start"?(event: { source: StartSource }): unknown;
+  /** Best effort. Nothing may depend on it. */
+  "session.end"?(): unknown;
+}
+
+declare global {
+  /** The keys of `kernel.store` and their types. Extend it by declaration merging. */
+  // deno-lint-ignore no-empty-interface
+  interface CognetStoreSchema {}
+  /** The components and their types. Extend it by declaration merging; until then any component is allowed. */
+  // deno-lint-ignore no-empty-interface
+  interface CognetComponents {}
+
+  const kernel: Kernel;
+  const ecs: Ecs;
+  const services: { chat: Service; [name: string]: Service };
+  function defineSystem(system: System): System;
+  function defineCognet(cognet: Cognet): Cognet;
+  function definePlugin(plugin: Plugin): Plugin;
+}

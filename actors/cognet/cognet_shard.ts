@@ -1,0 +1,149 @@
+import type { Blobs } from "../../streams/blobs.ts";
+import type { Placed } from "../../streams/journal.ts";
+import { limits } from "../../streams/limits.ts";
+import type { LedgerReader } from "../ledger/ledger_reader.ts";
+import { LedgerWriter } from "../ledger/ledger_writer.ts";
+import type { Database } from "../runtime/database.ts";
+import { Outbox } from "../runtime/outbox.ts";
+import type { Actors, Projection, ShardContext, ShardKind } from "../runtime/shard_kind.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { Answers } from "./host/answers.ts";
+import { PostOffice } from "./host/mailbox.ts";
+import { type Complaint, deliverWrites } from "./host/memory_writes.ts";
+import { Runner, type RunnerSetting } from "./host/runner.ts";
+import type { Sandboxes } from "./host/sandboxes.ts";
+import { CognetIndex, cognetSchema, type OutboxParcel } from "./index/cognet_index.ts";
+import type { CognetMessage } from "./message.ts";
+import type { Outside } from "./outside/outside.ts";
+import { type CognetQueries, cognetQueries } from "./queries.ts";
+import type { CognetEntry } from "./record.ts";
+
+/** What all the cognet shards of a host share. */
+export interface CognetSetting {
+  storeId: string;
+  ledger: LedgerReader;
+  blobs: Blobs;
+  sandboxes: Sandboxes;
+  outside: Outside;
+  wallMs(): number;
+  forceRestarts?: boolean;
+}
+
+/** Bodies and the instances that run on them, as a kind of shard. */
+export function cognetKind(setting: CognetSetting): ShardKind<CognetMessage, CognetEntry, CognetQueries> {
+  return {
+    name: "cognet",
+    schema: cognetSchema,
+    open(db: Database): Projection<CognetMessage, CognetEntry, CognetQueries> {
+      const index = new CognetIndex(db);
+      return {
+        apply: (entry: CognetEntry, position: number): void => index.apply(entry, position),
+        activate: (context: ShardContext): Minds => new Minds(index, context, setting),
+      };
+    },
+  };
+}
+
+/**
+ * One shard's bodies and instances. A body decides at once what to make of a message. Its instances work through the
+ * resulting events in the background, and each of their ticks joins whichever commit comes next, always behind its event.
+ */
+class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
+  readonly queries: CognetQueries;
+  readonly #post = new PostOffice();
+  readonly #outbox: Outbox<OutboxParcel>;
+  readonly #dispatcher: Dispatcher;
+  /** What the next commit holds so far. */
+  #entries: CognetEntry[] = [];
+  #complaints: Complaint[] = [];
+  /** How far the outbox has got, if the journal doesn't know yet. That can wait: at worst something is sent twice. */
+  #delivered: number | null = null;
+  /** All mail up to this ticket is handled: as of the commit in flight, and as of the last one applied. */
+  #decidedTicket = 0;
+  #committedTicket = 0;
+  #complaintCount = 0;
+
+  constructor(private readonly index: CognetIndex, private readonly context: ShardContext, setting: CognetSetting) {
+    const { ledger, blobs, outside, sandboxes, wallMs, storeId, forceRestarts } = setting;
+    const writer = new LedgerWriter(ledger);
+    const record = (entry: CognetEntry): void => void this.#entries.push(entry);
+    this.#outbox = new Outbox(context, (parcels) => this.#deliver(writer, parcels));
+    const runnerSetting: RunnerSetting = {
+      ...{ context, index, sandboxes, wallMs, record, forceRestarts },
+      post: this.#post,
+      termStart: index.end,
+      answers: new Answers({ context, index, ledger, blobs, outside, delivered: () => this.#outbox.drained() }),
+      look: (body, cognet) => this.#dispatcher.look(body, cognet),
+      room: () => this.#outbox.room(),
+    };
+    this.#dispatcher = new Dispatcher({
+      index,
+      storeId,
+      wallMs,
+      record,
+      newRunner: (name) => new Runner(name, runnerSetting),
+    });
+    this.queries = cognetQueries({ index, context, settled: () => this.#settled() });
+    for (const parcel of index.undelivered()) this.#outbox.add(parcel);
+    this.#dispatcher.resume();
+  }
+
+  decide(messages: CognetMessage[]): CognetEntry[] {
+    for (const complaint of this.#complaints.splice(0)) this.#dispatcher.complain(complaint);
+    for (const message of messages) this.#dispatcher.handle(message);
+    const entries = this.#entries;
+    this.#entries = [];
+    if (entries.length > 0 && this.#delivered !== null) {
+      entries.push({ kind: "delivered", position: this.#delivered });
+      this.#delivered = null;
+    }
+    const oldest = Math.min(...this.#dispatcher.cognets.values().map(({ runner }) => runner.oldestTicket));
+    this.#decidedTicket = Math.min(oldest - 1, this.#post.ticket);
+    if (entries.length === 0) this.committed([]);
+    return entries;
+  }
+
+  committed(entries: readonly Placed<CognetEntry>[]): void {
+    this.#committedTicket = this.#decidedTicket;
+    this.#dispatcher.committed();
+    for (const { entry, position } of entries) {
+      if (entry.kind === "tick" && entry.writes) this.#outbox.add({ position, entry: this.index.parcelOf(entry) });
+    }
+  }
+
+  hasRoom(): boolean {
+    return this.#post.items < limits.mailItemsMax && this.#post.bytes < limits.mailBytesMax;
+  }
+
+  gauges(): Record<string, number> {
+    return {
+      instances: this.#dispatcher.cognets.values().reduce((sum, { runner }) => sum + runner.loadedCount, 0),
+      waitingTicks: this.#post.items,
+      outbox: this.#outbox.length,
+      parked: this.index.db.peek<{ n: number }>("SELECT count(*) AS n FROM parked")?.n ?? 0,
+    };
+  }
+
+  async #deliver(writer: LedgerWriter, parcels: Placed<OutboxParcel>[]): Promise<void> {
+    const complaints = await deliverWrites(writer, parcels.map(({ entry }) => entry));
+    this.#complaints = this.#complaints.concat(complaints);
+    this.#complaintCount += complaints.length;
+    this.#delivered = parcels.at(-1)?.position ?? null;
+    if (complaints.length > 0) this.context.wake();
+  }
+
+  /** Waits for the ticks of all mail so far, for their ledger writes, and for the ticks that hear of any refusal. */
+  async #settled(): Promise<void> {
+    const complaintsBefore = this.#complaintCount;
+    await this.#drain();
+    if (this.#complaintCount === complaintsBefore) return;
+    await this.context.flush();
+    await this.#drain();
+  }
+
+  async #drain(): Promise<void> {
+    const { ticket } = this.#post;
+    await this.context.until(() => this.#committedTicket >= ticket);
+    await this.#outbox.drained();
+  }
+}

@@ -1,0 +1,116 @@
+/** One shard's part of the feeds of stimuli, outputs, telemetry and ticks. */
+
+import { globMatcher } from "../names.ts";
+import type { FeedSource } from "../runtime/feed.ts";
+import { timeMaxMs, timeMinMs } from "../time.ts";
+import type { CognetIndex } from "./index/cognet_index.ts";
+import type { BodyEvent, InstanceId, TickEntry } from "./record.ts";
+import {
+  type OutputView,
+  showOutputs,
+  showStimuli,
+  showTelemetry,
+  type StimulusView,
+  type TelemetryView,
+} from "./views.ts";
+
+interface Period {
+  from?: number;
+  to?: number;
+}
+
+export interface StimulusFilter extends Period {
+  body: string;
+  channel?: string;
+  step?: number;
+}
+
+export interface EmittedFilter extends Period {
+  cognet?: string;
+  body?: string;
+  bodies?: string;
+  type?: string;
+  /** Include the commands that were kept from the body. */
+  withheld?: boolean;
+}
+
+/** A tick as it was recorded, with the event that it handled. */
+export interface RecordedTick {
+  tick: TickEntry;
+  event?: BodyEvent;
+}
+
+/** Positions here are the numbers of the body's events. */
+export function stimulusSource(index: CognetIndex, filter: StimulusFilter): FeedSource<StimulusView> {
+  const { body, channel, step, from = timeMinMs, to = timeMaxMs + 1 } = filter;
+  const lastSteps = new Map<string, number>();
+  const startsStep = ({ channel }: StimulusView, time: number): boolean => {
+    if (step === undefined) return true;
+    const isNew = lastSteps.get(channel) !== Math.floor(time / step);
+    lastSteps.set(channel, Math.floor(time / step));
+    return isNew;
+  };
+  const sql =
+    "SELECT n AS position, json FROM events WHERE body = ? AND n > ? AND time >= ? AND time < ? ORDER BY n LIMIT ?";
+  return {
+    end: () => index.bodies.row(body)?.n ?? 0,
+    scan: (after, count) => index.db.each(sql, body, after, from, to, count),
+    select: (json) => {
+      const event: BodyEvent = JSON.parse(json);
+      const items = showStimuli(event).filter((item) =>
+        (channel ?? item.channel) === item.channel && startsStep(item, event.time)
+      );
+      return { time: event.time, items };
+    },
+  };
+}
+
+export function outputSource(index: CognetIndex, filter: EmittedFilter): FeedSource<OutputView> {
+  return emittedSource(
+    index,
+    "outputs",
+    filter,
+    (tick) => showOutputs(tick).filter(({ withheld }) => filter.withheld || !withheld),
+  );
+}
+
+export function telemetrySource(index: CognetIndex, filter: EmittedFilter): FeedSource<TelemetryView> {
+  return emittedSource(index, "telemetry", filter, showTelemetry);
+}
+
+/** Positions here are the numbers of the instance's ticks. */
+export function tickSource(index: CognetIndex, id: InstanceId): FeedSource<RecordedTick> {
+  const sql = "SELECT tick AS position, json FROM ticks WHERE instance = ? AND tick > ? ORDER BY tick LIMIT ?";
+  return {
+    end: () => index.instances.find(id)?.tick ?? 0,
+    scan: (after, count) => index.db.each(sql, index.instances.find(id)?.id ?? null, after, count),
+    select: (json) => {
+      const tick: TickEntry = JSON.parse(json);
+      const event = tick.cause.by === "event" ? index.bodies.event(id.body, tick.cause.n) : undefined;
+      return { time: tick.time, items: [{ tick, event }], extraBytes: event && JSON.stringify(event).length };
+    },
+  };
+}
+
+function emittedSource<Item extends { type: string }>(
+  index: CognetIndex,
+  kind: "outputs" | "telemetry",
+  { cognet, body, bodies = "*", type, from = -Infinity, to = Infinity }: EmittedFilter,
+  show: (tick: TickEntry) => Item[],
+): FeedSource<Item> {
+  const matches = globMatcher(bodies);
+  const sql = `SELECT position, json FROM emitted CROSS JOIN ticks USING (position)
+    WHERE kind = ? ${
+    body === undefined ? "" : "AND body = ?"
+  } AND emitted.position > ? ORDER BY emitted.position LIMIT ?`;
+  return {
+    end: () => index.end,
+    scan: (after, count) => index.db.each(sql, kind, ...body === undefined ? [] : [body], after, count),
+    select: (json) => {
+      const tick: TickEntry = JSON.parse(json);
+      const wanted = (cognet ?? tick.cognet) === tick.cognet && matches(tick.body) && tick.time >= from &&
+        tick.time < to;
+      return { time: tick.time, items: wanted ? show(tick).filter((item) => (type ?? item.type) === item.type) : [] };
+    },
+  };
+}

@@ -1,0 +1,96 @@
+import type { Blobs } from "../../../streams/blobs.ts";
+import { byteLength } from "../../../streams/format.ts";
+import { limits } from "../../../streams/limits.ts";
+import { check } from "../../fields.ts";
+import type { LedgerReader } from "../../ledger/ledger_reader.ts";
+import { asOfRequest, stateChainRequest } from "../../ledger/requests.ts";
+import { isRefusal, quote } from "../../refusal.ts";
+import type { ShardContext } from "../../runtime/shard_kind.ts";
+import { blobHash } from "../entries.ts";
+import type { CognetIndex } from "../index/cognet_index.ts";
+import type { Outside } from "../outside/outside.ts";
+import type { Deployment, Reply, Request } from "../record.ts";
+import type { Question } from "../sandbox/protocol.ts";
+import type { HostedInstance } from "./hosted_instance.ts";
+
+interface Parts {
+  context: ShardContext;
+  index: CognetIndex;
+  ledger: LedgerReader;
+  blobs: Blobs;
+  outside: Outside;
+  /** Resolves once the ledger has decided every write that is committed now. */
+  delivered(): Promise<void>;
+}
+
+/** The host's end of the kernel: answers what a sandbox can't answer itself. */
+export class Answers {
+  constructor(private readonly parts: Parts) {}
+
+  servicesOf({ name, uses }: Deployment): Record<string, boolean> {
+    return Object.fromEntries(
+      Object.entries(uses).map(([use, capability]) => [use, this.parts.outside.isBound(name, capability)]),
+    );
+  }
+
+  /** Stores the bytes behind a tick's refs. That comes before the tick's commit, so that no ref ever dangles. */
+  async keep(blobs: string[]): Promise<void> {
+    for (const base64 of blobs) await this.parts.blobs.put(Uint8Array.fromBase64(base64));
+  }
+
+  /** A reply with an error is the cognet's to handle. This only rejects when the shard can't go on. */
+  async answer(instance: HostedInstance, uses: Deployment["uses"], question: Question): Promise<Reply> {
+    if (question.ask === "log") return await this.#log(instance, question.from, question.to);
+    if (question.ask === "blob") return await readBlob(this.parts.blobs, question.uri);
+    const reply = await this.#request(instance, uses, question);
+    if (byteLength(JSON.stringify(reply)) <= limits.recordBytesMax / 2) return reply;
+    return { error: `the answer is too large to record: the limit is ${limits.recordBytesMax / 2} bytes` };
+  }
+
+  async #request(instance: HostedInstance, uses: Deployment["uses"], request: Request): Promise<Reply> {
+    const { outside, context: { signal } } = this.parts;
+    if (request.ask === "run") return { value: await outside.run(instance.cognet, request.code, signal) };
+    if (request.ask !== "service") return await this.#readLedger(instance, request);
+    const capability = Object.hasOwn(uses, request.name) ? uses[request.name] : undefined;
+    if (capability === undefined) return { error: `the service ${quote(request.name)} is not in the cognet's uses` };
+    return await outside.call(instance.cognet, capability, request, signal);
+  }
+
+  async #log(instance: HostedInstance, from: number, to: number): Promise<Reply> {
+    const { context, index } = this.parts;
+    await context.flush();
+    const session = index.instances.sessions.byId(index.instances.get(instance).sessionRow);
+    return { value: JSON.stringify(session ? index.log(session, from, to) : []) };
+  }
+
+  async #readLedger(instance: HostedInstance, { ask, query }: Extract<Request, { query: unknown }>): Promise<Reply> {
+    const { context, ledger, delivered } = this.parts;
+    if (instance.hasWritten) {
+      await context.flush();
+      await delivered();
+      instance.hasWritten = false;
+    }
+    if (ask === "stateChain") {
+      const request = check(stateChainRequest, query, "read the slots");
+      const answer = isRefusal(request) ? request : await ledger.stateChain(request);
+      return isRefusal(answer) ? { error: answer.message } : asReply({ ...answer.chain, cursor: undefined });
+    }
+    const request = check(asOfRequest, query, "read the facts");
+    const answer = isRefusal(request) ? request : await ledger.asOf(request);
+    if (isRefusal(answer)) return { error: answer.message };
+    const isCutShort = answer.cursor !== null && !Object.hasOwn(Object(query), "limit");
+    return isCutShort
+      ? { error: "Cannot read the facts: there are too many. Narrow the query, or give a limit" }
+      : asReply(answer.facts);
+  }
+}
+
+export async function readBlob(blobs: Pick<Blobs, "get">, uri: string): Promise<Reply> {
+  const hash = blobHash(uri);
+  const bytes = hash === null ? null : await blobs.get(hash);
+  return bytes ? { value: bytes.toBase64() } : { error: `Cannot read ${quote(uri)}: the store holds no such blob` };
+}
+
+function asReply(value: object): Reply {
+  return { value: JSON.parse(JSON.stringify(value)) };
+}

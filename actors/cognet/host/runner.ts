@@ -1,0 +1,274 @@
+import { limits } from "../../../streams/limits.ts";
+import type { ShardContext } from "../../runtime/shard_kind.ts";
+import type { CognetIndex } from "../index/cognet_index.ts";
+import type { BodyView, Call, CognetEntry, Deployment, Reply } from "../record.ts";
+import type { Failed, Finished, Question, Step } from "../sandbox/protocol.ts";
+import type { Answers } from "./answers.ts";
+import { HostedInstance } from "./hosted_instance.ts";
+import type { Letter, Mail, PostOffice } from "./mailbox.ts";
+import { isDeparture, Round, type RoundListener } from "./round.ts";
+import type { Loaded, Sandbox, Sandboxes } from "./sandboxes.ts";
+
+/** What a runner needs of its shard. */
+export interface RunnerSetting {
+  context: ShardContext;
+  index: CognetIndex;
+  post: PostOffice;
+  sandboxes: Sandboxes;
+  answers: Answers;
+  termStart: number;
+  wallMs(): number;
+  /** The body's clock and view at this moment. */
+  look(body: string, cognet: string): { clock: number; view: BodyView };
+  /** Queues an entry for the shard's next commit. */
+  record(entry: CognetEntry): void;
+  /** Resolves once the shard can take more ticks. */
+  room(): Promise<void>;
+  /** Resets every instance before each event, as if the process kept crashing. For `check`. */
+  forceRestarts?: boolean;
+}
+
+/** A round this short announces every tick, since that costs less than a crash without a culprit. */
+const carefulStepsMax = 4;
+const timerMsMax = 2 ** 31 - 1;
+
+/** Runs the instances of one cognet on one shard, in the background, and hands their ticks to the shard to commit. */
+export class Runner implements RoundListener {
+  deployment: Deployment | null = null;
+  readonly #instances = new Map<string, HostedInstance>();
+  /** The instances with something to do, in the order of their turns. */
+  readonly #ready = new Set<HostedInstance>();
+  readonly #sweeper = setInterval(() => this.#unloadIdle(), limits.idleInstanceMs / 10);
+  #sandbox: Sandbox | null = null;
+  #isRunning = false;
+  /** Steps that are still to run with every tick announced, after a crash without a culprit. */
+  #carefulSteps = 0;
+  #uncommittedBytes = 0;
+
+  constructor(private readonly name: string, private readonly setting: RunnerSetting) {
+    setting.context.signal.addEventListener("abort", () => {
+      clearInterval(this.#sweeper);
+      this.#abandon();
+    });
+  }
+
+  get loadedCount(): number {
+    return this.#instances.size;
+  }
+
+  /** The ticket of the oldest mail that hasn't been handled. */
+  get oldestTicket(): number {
+    let oldest = Infinity;
+    for (const { mailbox } of this.#ready) oldest = Math.min(oldest, mailbox[0]?.ticket ?? Infinity);
+    return oldest;
+  }
+
+  deploy(deployment: Deployment | null): void {
+    this.deployment = deployment;
+    this.#start();
+  }
+
+  send(body: string, letter: Letter): void {
+    const instance = this.#instances.getOrInsertComputed(
+      body,
+      () => new HostedInstance(this.name, body, this.setting.post),
+    );
+    instance.mailbox.push(this.setting.post.stamp(letter));
+    instance.lastMailMs = performance.now();
+    this.#ready.add(instance);
+    this.#start();
+  }
+
+  /** Has the instance boot, or catch up with its body's clock. */
+  wake(body: string): void {
+    this.send(body, { is: "wake", ...this.setting.look(body, this.name) });
+  }
+
+  /** Unloads the instances of the bodies that fail `keeps`, once they have handled their mail. */
+  retain(keeps: (body: string) => boolean): void {
+    for (const { body } of this.#instances.values()) {
+      if (!keeps(body)) this.send(body, { is: "unload", ...this.setting.look(body, this.name) });
+    }
+  }
+
+  finished(instance: HostedInstance, { tick, wakeAt, overdue, blobs }: Finished): Promise<void> | void {
+    const accept = (): void => {
+      this.setting.record(instance.entryOf(tick));
+      instance.isOverdue = overdue === true;
+      for (const call of tick.calls ?? []) if ("id" in call) this.#callSlowly(instance, call);
+      if (instance.alarm !== undefined || wakeAt !== undefined) this.#setAlarm(instance, wakeAt);
+    };
+    return blobs ? this.setting.answers.keep(blobs).then(accept) : accept();
+  }
+
+  failed(instance: HostedInstance, failure: Failed, step: Step, crashed: boolean): void {
+    const parked = instance.fail(failure, step.clock, { crashed });
+    if (parked) this.setting.record(parked);
+    // Not at once, or a timer that always fails would spin.
+    if (parked) this.#setAlarm(instance, this.setting.wallMs() + limits.attemptMs);
+  }
+
+  left(instance: HostedInstance, mail: Mail): void {
+    const change = mail.is === "event" ? mail.event.change : undefined;
+    instance.reset(change?.action ?? "wake");
+    if (mail.is !== "event" || !change) return instance.handled();
+    const { cognet, body } = instance;
+    this.setting.record({ kind: "session", cognet, body, n: mail.event.n, time: mail.event.time, ...change });
+    // The mail stays, as a wake, so that whoever waits for the change also waits for `session.start`.
+    instance.mailbox[0] = { ...mail, is: "wake" };
+  }
+
+  async progressed(bytes: number): Promise<void> {
+    this.setting.context.wake();
+    this.#uncommittedBytes += bytes;
+    if (this.#uncommittedBytes < limits.mailBytesMax) return;
+    await this.setting.context.flush();
+    this.#uncommittedBytes = 0;
+  }
+
+  ask(instance: HostedInstance, question: Question): Promise<Reply> {
+    return this.setting.answers.answer(instance, this.#sandbox?.deployment.uses ?? {}, question);
+  }
+
+  #start(): void {
+    if (this.#isRunning || this.setting.context.signal.aborted) return;
+    this.#isRunning = true;
+    this.#run().catch((error) => this.setting.context.fail(error));
+  }
+
+  async #run(): Promise<void> {
+    while (this.#ready.size > 0 || this.#isOutdated) {
+      await this.setting.room();
+      this.setting.context.signal.throwIfAborted();
+      if (this.#isOutdated) await this.#replaceSandbox();
+      else if (!this.#sandbox) this.#abandon();
+      else await this.#takeTurn(this.#sandbox);
+      for (const instance of this.#ready) this.#review(instance);
+      this.setting.context.wake();
+    }
+    this.#isRunning = false;
+  }
+
+  get #isOutdated(): boolean {
+    return this.#sandbox?.deployment.version !== this.deployment?.version;
+  }
+
+  async #takeTurn(sandbox: Sandbox): Promise<void> {
+    const suspect = this.#ready.values().find((instance) => instance.window === 1 && instance.needsOwnProcess);
+    if (!suspect) return await sandbox.use((loaded) => this.#playRound(loaded, sandbox, [...this.#ready]));
+    const loaded = await sandbox.startAnother();
+    await using _ = loaded.process;
+    await this.#playRound(loaded, null, [suspect]);
+    this.#restore(suspect);
+  }
+
+  async #playRound(loaded: Loaded, shared: Sandbox | null, instances: HostedInstance[]): Promise<void> {
+    const { context, index, answers, termStart, forceRestarts } = this.setting;
+    const deployment = this.#sandbox?.deployment;
+    if (!deployment) return;
+    const round = new Round(loaded, this);
+    for (const handle of shared?.orphans.splice(0) ?? []) round.drop(handle);
+    for (const instance of instances) {
+      if (instance.isLoaded && (instance.process !== loaded.process || forceRestarts)) instance.reset("recover");
+    }
+    // A boot reads the index, so that must hold the instance's earlier ticks.
+    if (instances.some(({ isLoaded }) => !isLoaded)) await context.flush();
+    const setting = { index, deployment, services: answers.servicesOf(deployment), termStart };
+    const share = forceRestarts ? 1 : Math.ceil(limits.runItemsMax / instances.length);
+    for (const instance of instances) {
+      if (round.isFull) break;
+      const [first] = instance.mailbox;
+      if (!instance.isLoaded && first && isDeparture(first)) this.left(instance, first);
+      else round.plan(instance, share, setting);
+      // To the back of the queue.
+      this.#ready.delete(instance);
+      this.#ready.add(instance);
+    }
+    const careful = this.#carefulSteps > 0 || round.steps.length <= carefulStepsMax;
+    const crash = await round.run(careful);
+    this.#carefulSteps = crash ? limits.runItemsMax : Math.max(0, this.#carefulSteps - round.steps.length);
+  }
+
+  /** Moves to the sandbox of the version that is now deployed. Each instance boots there when it next has mail. */
+  async #replaceSandbox(): Promise<void> {
+    const old = this.#sandbox;
+    const loadedInstances = this.#instances.values().filter(({ process }) => process && !process.isDead).toArray();
+    if (old && loadedInstances.length > 0) {
+      await old.use(async (loaded) => {
+        const round = new Round(loaded, this);
+        for (const instance of loadedInstances) round.end(instance);
+        await round.run(false);
+      });
+    }
+    this.setting.context.signal.throwIfAborted();
+    for (const instance of this.#instances.values()) instance.reset("reload");
+    this.#releaseSandbox();
+    this.#sandbox = this.deployment && this.setting.sandboxes.hold(this.deployment);
+    this.#sandbox?.onLoss.add(this.#onLoss);
+    if (!this.#sandbox) this.#abandon();
+  }
+
+  readonly #onLoss = (): void => {
+    for (const instance of this.#instances.values()) if (instance.process?.isDead) this.#restore(instance);
+  };
+
+  /** An instance that has lost its sandbox boots again at once if it has work that no mail would bring back. */
+  #restore({ body, mailbox, standing, view }: HostedInstance): void {
+    if (mailbox.length === 0 && ((standing.timers && view?.clock === "live") || standing.behind)) this.wake(body);
+  }
+
+  #review(instance: HostedInstance): void {
+    if (instance.mailbox.length > 0 || instance.isOverdue) return;
+    this.#ready.delete(instance);
+    if (!instance.isLoaded && instance.alarm === undefined) this.#instances.delete(instance.body);
+  }
+
+  #callSlowly(instance: HostedInstance, { id: call, request }: Extract<Call, { id: number }>): void {
+    const boot = instance.boots;
+    instance.pendingCalls++;
+    this.ask(instance, request).then((reply) => {
+      if (this.setting.context.signal.aborted || instance.boots !== boot || !instance.isLoaded) return;
+      instance.pendingCalls--;
+      this.send(instance.body, { is: "result", boot, call, reply, ...this.setting.look(instance.body, this.name) });
+    }).catch((error) => this.setting.context.fail(error));
+  }
+
+  /** On a live body, wakes the instance at the wall time `atMs`. A recorded body's clock only moves with its events. */
+  #setAlarm(instance: HostedInstance, atMs: number | undefined): void {
+    clearTimeout(instance.alarm);
+    instance.alarm = undefined;
+    if (atMs === undefined || instance.view?.clock !== "live" || this.setting.context.signal.aborted) return;
+    const delayMs = atMs - this.setting.wallMs();
+    instance.alarm = setTimeout(() => {
+      instance.alarm = undefined;
+      if (this.setting.wallMs() < atMs) this.#setAlarm(instance, atMs);
+      else this.wake(instance.body);
+    }, Math.min(delayMs, timerMsMax));
+  }
+
+  #unloadIdle(): void {
+    const idleMs = this.#instances.size > limits.loadedInstancesMax ? 0 : limits.idleInstanceMs;
+    for (const { body, mailbox, standing, pendingCalls, lastMailMs } of this.#instances.values()) {
+      const isIdle = mailbox.length === 0 && !standing.timers && pendingCalls === 0 &&
+        performance.now() - lastMailMs > idleMs;
+      if (isIdle) this.send(body, { is: "unload", ...this.setting.look(body, this.name) });
+    }
+  }
+
+  /** Forgets every instance, because the cognet was undeployed or the shard has gone. */
+  #abandon(): void {
+    for (const instance of this.#instances.values()) {
+      if (instance.isLoaded) this.#sandbox?.orphans.push(instance.handle);
+      instance.discard();
+    }
+    this.#instances.clear();
+    this.#ready.clear();
+    this.#releaseSandbox();
+  }
+
+  #releaseSandbox(): void {
+    this.#sandbox?.onLoss.delete(this.#onLoss);
+    if (this.#sandbox) this.setting.sandboxes.release(this.#sandbox);
+    this.#sandbox = null;
+  }
+}

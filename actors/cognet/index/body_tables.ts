@@ -1,0 +1,111 @@
+import type { Database } from "../../runtime/database.ts";
+import type { BodyEvent, FacetEntry } from "../record.ts";
+
+export const bodySchema = `
+  CREATE TABLE bodies (id TEXT PRIMARY KEY, n INTEGER, clock INTEGER, receivedMs INTEGER) WITHOUT ROWID;
+  CREATE TABLE channels (body TEXT, channel TEXT, latest INTEGER, PRIMARY KEY (body, channel)) WITHOUT ROWID;
+  CREATE TABLE marks (body TEXT, key TEXT, row INTEGER, PRIMARY KEY (body, key)) WITHOUT ROWID;
+  CREATE TABLE stimulus_ids (body TEXT, id TEXT, n INTEGER, PRIMARY KEY (body, id)) WITHOUT ROWID;
+  CREATE TABLE facets (position INTEGER PRIMARY KEY, body TEXT, name TEXT, n INTEGER, json TEXT);
+  CREATE INDEX facets_by_body ON facets (body, name, n);
+  CREATE TABLE events (position INTEGER PRIMARY KEY, body TEXT, n INTEGER, time INTEGER, json TEXT);
+  CREATE INDEX events_by_body ON events (body, n, time);
+`;
+
+export interface BodyRow {
+  id: string;
+  /** Its last event. */
+  n: number;
+  /** Its clock and the arrival time at that event. Null before the first. */
+  clock: number | null;
+  receivedMs: number | null;
+}
+
+/** The facets of one name replace one another. */
+function facetName(entry: FacetEntry): string {
+  if (entry.facet === "learned") return `learned:${entry.value.channel}`;
+  return entry.facet === "params" ? `params:${entry.cognet}` : entry.facet;
+}
+
+/** Whether an event's stimuli move the clocks of its body and its channels. */
+export function isTimely(event: BodyEvent): boolean {
+  return !event.ahead && event.to === undefined;
+}
+
+/** What the index holds of bodies: their events, and all that is said of them. */
+export class BodyTables {
+  constructor(private readonly db: Database) {}
+
+  applyEvent(event: BodyEvent, position: number): void {
+    const { body, n, time, mark } = event;
+    this.db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", position, body, n, time, JSON.stringify(event));
+    this.db.defer("REPLACE INTO bodies VALUES (?, ?, ?, ?)", body, body, n, event.clock, event.receivedMs);
+    if (mark) this.db.defer("REPLACE INTO marks VALUES (?, ?, ?)", `${body}\0${mark.key}`, body, mark.key, mark.row);
+    for (const { id, channel, late } of event.stimuli) {
+      if (id !== undefined) this.db.run("REPLACE INTO stimulus_ids VALUES (?, ?, ?)", body, id, n);
+      if (late || !isTimely(event)) continue;
+      this.db.defer("REPLACE INTO channels VALUES (?, ?, ?)", `${body}\0${channel}`, body, channel, time);
+    }
+  }
+
+  applyFacet(entry: FacetEntry, position: number): void {
+    this.db.run("INSERT OR IGNORE INTO bodies (id, n) VALUES (?, 0)", entry.body);
+    this.db.run(
+      "INSERT INTO facets VALUES (?, ?, ?, ?, ?)",
+      position,
+      entry.body,
+      facetName(entry),
+      entry.n,
+      JSON.stringify(entry),
+    );
+  }
+
+  row(id: string): BodyRow | undefined {
+    return this.db.get<BodyRow>("SELECT * FROM bodies WHERE id = ?", id);
+  }
+
+  ids(after = "", limit = -1): string[] {
+    return this.db.all<{ id: string }>("SELECT id FROM bodies WHERE id > ? ORDER BY id LIMIT ?", after, limit).map((
+      { id },
+    ) => id);
+  }
+
+  /** The greatest accepted time of each channel. */
+  channels(body: string): Map<string, number> {
+    const rows = this.db.all<{ channel: string; latest: number }>(
+      "SELECT channel, latest FROM channels WHERE body = ?",
+      body,
+    );
+    return new Map(rows.map(({ channel, latest }) => [channel, latest]));
+  }
+
+  /** The facets that held for the event `n`. */
+  facets(body: string, n: number = Number.MAX_SAFE_INTEGER): FacetEntry[] {
+    const sql =
+      `SELECT json FROM facets WHERE position IN (SELECT max(position) FROM facets WHERE body = ? AND n < ? GROUP BY name)`;
+    return this.db.all<{ json: string }>(sql, body, n).map(({ json }) => JSON.parse(json));
+  }
+
+  /** Whether any facet changed from event `from` on. */
+  hasFacetsSince(body: string, from: number): boolean {
+    return this.db.peek("SELECT 1 FROM facets WHERE body = ? AND n >= ?", body, from) !== undefined;
+  }
+
+  mark(body: string, key: string): number | undefined {
+    return this.db.get<{ row: number }>("SELECT row FROM marks WHERE body = ? AND key = ?", body, key)?.row;
+  }
+
+  hasStimulus(body: string, id: string): boolean {
+    return this.db.peek("SELECT 1 FROM stimulus_ids WHERE body = ? AND id = ?", body, id) !== undefined;
+  }
+
+  event(body: string, n: number): BodyEvent | undefined {
+    const row = this.db.peek<{ json: string }>("SELECT json FROM events WHERE body = ? AND n = ?", body, n);
+    return row && JSON.parse(row.json);
+  }
+
+  eventsAfter(body: string, n: number): BodyEvent[] {
+    const rows = this.db.all<{ json: string }>("SELECT json FROM events WHERE body = ? AND n > ? ORDER BY n", body, n);
+    return rows.map(({ json }) => JSON.parse(json));
+  }
+}

@@ -1,0 +1,143 @@
+import type { Placed } from "../../../streams/journal.ts";
+import { limits } from "../../../streams/limits.ts";
+import { globMatcher } from "../../names.ts";
+import type { Database } from "../../runtime/database.ts";
+import { outputEntries, stimulusEntries } from "../entries.ts";
+import type { CognetEntry, DeployEntry, MemoryWrite, ParamsEntry, TickEntry } from "../record.ts";
+import type { Logged } from "../sandbox/protocol.ts";
+import { bodySchema, BodyTables } from "./body_tables.ts";
+import { instanceSchema, InstanceTables } from "./instance_tables.ts";
+import type { SessionRow } from "./session_tables.ts";
+
+/** `emitted`, `parked` and `outbox` only point at ticks, by position. */
+export const cognetSchema = `
+  CREATE TABLE deployments (name TEXT PRIMARY KEY, json TEXT) WITHOUT ROWID;
+  CREATE TABLE params (position INTEGER PRIMARY KEY, json TEXT);
+  CREATE TABLE emitted (kind TEXT, position INTEGER, body TEXT, PRIMARY KEY (kind, position)) WITHOUT ROWID;
+  CREATE INDEX emitted_by_body ON emitted (kind, body, position);
+  CREATE TABLE parked (id TEXT PRIMARY KEY, position INTEGER, cognet TEXT, body TEXT) WITHOUT ROWID;
+  CREATE INDEX parked_by_instance ON parked (body, cognet, position);
+  CREATE TABLE outbox (position INTEGER PRIMARY KEY);
+  ${bodySchema} ${instanceSchema}
+`;
+
+/** A tick's writes on their way to the ledger, with what their receipt says. */
+export interface OutboxParcel extends Pick<TickEntry, "cognet" | "body" | "session" | "time"> {
+  receiptId: string;
+  version: string;
+  writes: MemoryWrite[];
+}
+
+/** Names a tick, in a receipt or in the list of parked ones. */
+export function tickId(prefix: string, tick: number): string {
+  return `${prefix}-t${tick}`;
+}
+
+/** The journal of one shard's bodies and instances, folded into tables. */
+export class CognetIndex {
+  readonly bodies: BodyTables;
+  readonly instances: InstanceTables;
+  /** The journal position of the last tick. */
+  end: number;
+
+  constructor(readonly db: Database) {
+    this.bodies = new BodyTables(db);
+    this.instances = new InstanceTables(db);
+    this.end = db.get<{ position: number | null }>("SELECT max(position) AS position FROM ticks")?.position ?? 0;
+  }
+
+  apply(entry: CognetEntry, position: number): void {
+    switch (entry.kind) {
+      case "event":
+        if (entry.retries) this.db.run("DELETE FROM parked WHERE id = ?", entry.retries);
+        return this.bodies.applyEvent(entry, position);
+      case "tick":
+        return this.#applyTick(entry, position);
+      case "facet":
+        return this.bodies.applyFacet(entry, position);
+      case "attach":
+        return this.instances.applyAttach(entry);
+      case "session":
+        return this.instances.applySession(entry);
+      case "deploy":
+        this.db.run("REPLACE INTO deployments VALUES (?, ?)", entry.name, JSON.stringify(entry));
+        return this.instances.detach(entry.name, entry.deployment ? globMatcher(entry.deployment.bodies) : () => false);
+      case "params":
+        return void this.db.run("INSERT INTO params VALUES (?, ?)", position, JSON.stringify(entry));
+      case "delivered":
+        return void this.db.run("DELETE FROM outbox WHERE position <= ?", entry.position);
+      case "discard":
+        return void this.db.run("DELETE FROM parked WHERE id = ?", entry.parked);
+    }
+  }
+
+  deployments(): DeployEntry[] {
+    return this.#parsed("SELECT json FROM deployments ORDER BY name");
+  }
+
+  params(): ParamsEntry[] {
+    return this.#parsed("SELECT json FROM params ORDER BY position");
+  }
+
+  parkedTick(id: string): TickEntry | undefined {
+    return this.#parsed<TickEntry>("SELECT json FROM parked JOIN ticks USING (position) WHERE id = ?", id)[0];
+  }
+
+  undelivered(): Placed<OutboxParcel>[] {
+    const sql = "SELECT position, json FROM outbox JOIN ticks USING (position) ORDER BY position";
+    return this.db.all<{ position: number; json: string }>(sql)
+      .map(({ position, json }) => ({ position, entry: this.parcelOf(JSON.parse(json)) }));
+  }
+
+  parcelOf(entry: TickEntry): OutboxParcel {
+    const { cognet, body, session, time, version = "", writes = [] } = entry;
+    return {
+      cognet,
+      body,
+      session,
+      time,
+      version,
+      writes,
+      receiptId: tickId(this.instances.get(entry).prefix, entry.tick),
+    };
+  }
+
+  /** The entries of a session's log from seq `from`, up to `to` or as many as make a page. */
+  log(session: SessionRow, from: number, to: number): Logged[] {
+    const log: Logged[] = [];
+    let bytes = 0;
+    for (const { tick } of this.instances.sessions.loggedTicks(session, from, to)) {
+      const { cause, outputs = [], time, seq } = tick;
+      const event = cause.by === "event" ? this.bodies.event(tick.body, cause.n) : undefined;
+      const stimuli = event ? stimulusEntries(event, seq - outputs.length - event.stimuli.length) : [];
+      const entries = [
+        ...stimuli.map((entry): Logged => ({ entry, n: event?.n })),
+        ...outputEntries(outputs, time, seq - outputs.length).map((entry): Logged => ({ entry })),
+      ];
+      for (const logged of entries) if (logged.entry.time.seq >= from && logged.entry.time.seq < to) log.push(logged);
+      bytes += JSON.stringify(entries).length;
+      if (bytes > limits.pageBytesMax) break;
+    }
+    return log;
+  }
+
+  #applyTick(entry: TickEntry, position: number): void {
+    const { prefix } = this.instances.applyTick(entry, position);
+    this.end = position;
+    if (entry.outputs) this.db.run("INSERT INTO emitted VALUES ('outputs', ?, ?)", position, entry.body);
+    if (entry.telemetry) this.db.run("INSERT INTO emitted VALUES ('telemetry', ?, ?)", position, entry.body);
+    if (entry.writes) this.db.run("INSERT INTO outbox VALUES (?)", position);
+    if (entry.parked === undefined) return;
+    this.db.run(
+      "INSERT INTO parked VALUES (?, ?, ?, ?)",
+      tickId(prefix, entry.tick),
+      position,
+      entry.cognet,
+      entry.body,
+    );
+  }
+
+  #parsed<Row>(sql: string, ...values: string[]): Row[] {
+    return this.db.all<{ json: string }>(sql, ...values).map(({ json }) => JSON.parse(json));
+  }
+}

@@ -1,0 +1,128 @@
+import { Cache } from "../../runtime/cache.ts";
+import type { Database } from "../../runtime/database.ts";
+import type { StartSource } from "../api.ts";
+import type { AttachEntry, InstanceId, SessionEntry, Standing, TickEntry } from "../record.ts";
+import { sessionSchema, SessionTables } from "./session_tables.ts";
+
+export const instanceSchema = `
+  CREATE TABLE instances (id INTEGER PRIMARY KEY, cognet TEXT, body TEXT, json TEXT);
+  CREATE UNIQUE INDEX instances_by_body ON instances (body, cognet);
+  CREATE TABLE attachments (body TEXT, cognet TEXT, PRIMARY KEY (body, cognet)) WITHOUT ROWID;
+  CREATE TABLE stored (instance INTEGER, key TEXT, value TEXT, PRIMARY KEY (instance, key));
+  ${sessionSchema}
+`;
+
+/** All that the journal says of an instance, apart from its world and its store. */
+export interface InstanceRow extends InstanceId {
+  id: number;
+  prefix: string;
+  /** The last event that it has handled, and the number and journal position of its last tick. */
+  cursor: number;
+  tick: number;
+  position: number;
+  session: string;
+  /** The session's row. */
+  sessionRow: number;
+  /** Null until its first tick. */
+  standing: Standing | null;
+  /** The code that it last booted with. */
+  version?: string;
+  /** The change of session that its next boot must announce. */
+  source?: StartSource;
+}
+
+/** What the index holds of instances: where each stands, its store, and its sessions. */
+export class InstanceTables {
+  readonly sessions: SessionTables;
+  readonly #rows = new Cache<string, InstanceRow>();
+
+  constructor(private readonly db: Database) {
+    this.sessions = new SessionTables(db);
+  }
+
+  find({ cognet, body }: InstanceId): InstanceRow | undefined {
+    const key = `${cognet}\0${body}`;
+    const cached = this.#rows.get(key);
+    if (cached) return cached;
+    const stored = this.db.get<{ json: string }>(
+      "SELECT json FROM instances WHERE body = ? AND cognet = ?",
+      body,
+      cognet,
+    );
+    const row: InstanceRow | undefined = stored && JSON.parse(stored.json);
+    if (row) this.#rows.set(key, row);
+    return row;
+  }
+
+  /** For an instance that the journal has already attached. */
+  get(id: InstanceId): InstanceRow {
+    const row = this.find(id);
+    if (!row) throw new Error(`The index has no instance of ${id.cognet} on ${id.body}`);
+    return row;
+  }
+
+  attachedTo(body: string): string[] {
+    return this.db.all<InstanceId>("SELECT cognet FROM attachments WHERE body = ?", body).map(({ cognet }) => cognet);
+  }
+
+  attached(): InstanceRow[] {
+    const sql = "SELECT json FROM attachments JOIN instances USING (body, cognet)";
+    return this.db.all<{ json: string }>(sql).map(({ json }) => JSON.parse(json));
+  }
+
+  store(row: InstanceRow): [key: string, value: string][] {
+    const values = this.db.all<{ key: string; value: string }>(
+      "SELECT key, value FROM stored WHERE instance = ?",
+      row.id,
+    );
+    return values.map(({ key, value }) => [key, value]);
+  }
+
+  applyAttach({ cognet, body, cursor, prefix }: AttachEntry): void {
+    this.db.run("INSERT OR IGNORE INTO attachments VALUES (?, ?)", body, cognet);
+    const known = this.find({ cognet, body });
+    if (known) return this.#save(Object.assign(known, { cursor }));
+    const id = Number(this.db.run("INSERT INTO instances VALUES (NULL, ?, ?, NULL)", cognet, body).lastInsertRowid);
+    const session = `${prefix}-s`;
+    const sessionRow = this.sessions.begin(id, session);
+    this.#save({ id, cognet, body, prefix, cursor, tick: 0, position: 0, session, sessionRow, standing: null });
+  }
+
+  /** Stops the events of the bodies that fail `keeps` from being owed to `cognet`. */
+  detach(cognet: string, keeps: (body: string) => boolean): void {
+    for (const { body } of this.db.all<InstanceId>("SELECT body FROM attachments WHERE cognet = ?", cognet)) {
+      if (!keeps(body)) this.db.run("DELETE FROM attachments WHERE body = ? AND cognet = ?", body, cognet);
+    }
+  }
+
+  applyTick(entry: TickEntry, position: number): InstanceRow {
+    const row = this.get(entry);
+    const { cause, clock, seq, ids, behind, timers } = entry;
+    this.sessions.applyTick(row, entry, position);
+    for (const [key, value] of entry.store ?? []) {
+      if (value === null) this.db.change("DELETE FROM stored WHERE instance = ? AND key = ?", row.id, key);
+      else this.db.defer("REPLACE INTO stored VALUES (?, ?, ?)", `${row.id}\0${key}`, row.id, key, value);
+    }
+    row.tick = entry.tick;
+    row.position = position;
+    row.standing = { clock, seq, ids, behind, timers };
+    if (cause.by === "event") row.cursor = Math.max(row.cursor, cause.n);
+    if (cause.by === "boot" && !entry.parked) Object.assign(row, { version: cause.version, source: undefined });
+    this.#save(row);
+    return row;
+  }
+
+  applySession(entry: SessionEntry): void {
+    const row = this.get(entry);
+    const { id, seq, behind } = this.sessions.switch(row, entry);
+    const { clock = entry.time, ids = 0 } = row.standing ?? {};
+    row.standing = { clock, ids, seq, behind };
+    row.cursor = Math.max(row.cursor, entry.n);
+    this.#save(Object.assign(row, { session: entry.session, sessionRow: id, source: entry.action }));
+  }
+
+  #save(row: InstanceRow): void {
+    this.#rows.set(`${row.cognet}\0${row.body}`, row);
+    this.db.deferLazily("UPDATE instances SET json = ? WHERE id = ?", row.id, () => [JSON.stringify(row), row.id]);
+  }
+}

@@ -1,0 +1,77 @@
+import { z } from "../../../deps.ts";
+import { Failure, messageOf } from "../../../streams/failure.ts";
+import { causeOf } from "../../../streams/server/system_error.ts";
+import { check, name } from "../../fields.ts";
+import { isRefusal } from "../../refusal.ts";
+
+/** A secret is named by the variable that holds it, so that the file can be shared. */
+const secret = z.union([z.string(), z.strictObject({ env: name })]);
+
+const endpoint = {
+  url: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }),
+  /** Sent as a bearer token. */
+  apiKey: secret.optional(),
+  headers: z.record(z.string(), secret).optional(),
+  timeoutMs: z.int().min(1).max(600_000).default(30_000),
+  retries: z.int().min(0).max(10).default(2),
+};
+
+const binding = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("chat"), model: name, ...endpoint }),
+  z.strictObject({ kind: z.literal("http"), ...endpoint }),
+]);
+
+const granted = z.array(name.regex(/^[^,]+$/, "must not hold a comma")).optional();
+
+const runPolicy = z.strictObject({
+  net: granted,
+  read: granted,
+  write: granted,
+  env: granted,
+  timeoutMs: z.int().min(1).max(600_000).default(5_000),
+  memoryMiB: z.int().min(32).default(256),
+});
+
+const configSchema = z.strictObject({
+  /** By capability, for every cognet. */
+  services: z.record(z.string(), binding).optional(),
+  cognets: z.record(
+    z.string(),
+    z.strictObject({
+      services: z.record(z.string(), binding).optional(),
+      run: runPolicy.optional(),
+      tickMs: z.int().min(100).max(600_000).optional(),
+      memoryMiB: z.int().min(64).optional(),
+    }),
+  ).optional(),
+});
+
+/** What the operator grants to cognets, as it is written. */
+export type ConfigInput = z.input<typeof configSchema>;
+export type Config = z.output<typeof configSchema>;
+export type Binding = z.output<typeof binding>;
+export type RunPolicy = z.output<typeof runPolicy>;
+export type Secret = z.output<typeof secret>;
+
+export function parseConfig(input: unknown, origin = "the configuration"): Config {
+  const config = check(configSchema, input, `use ${origin}`);
+  if (isRefusal(config)) throw new Failure(`${config.message}.`);
+  return config;
+}
+
+export async function readConfig(path: string): Promise<Config> {
+  const bytes = await Deno.readFile(path).catch((error) => {
+    throw new Failure(`Cannot read the configuration ${path}: ${causeOf(error)}.`);
+  });
+  let input: unknown;
+  try {
+    input = JSON.parse(
+      new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8").decode(bytes),
+    );
+  } catch (error) {
+    // The parser's message may quote the file, which may hold a secret.
+    const place = /line \d+ column \d+/.exec(messageOf(error));
+    throw new Failure(`Cannot read the configuration ${path}: it is not JSON${place ? ` at ${place[0]}` : ""}.`);
+  }
+  return parseConfig(input, `the configuration ${path}`);
+}

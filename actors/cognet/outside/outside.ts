@@ -1,0 +1,79 @@
+import { Condition } from "../../../streams/condition.ts";
+import { messageOf } from "../../../streams/failure.ts";
+import { quote } from "../../refusal.ts";
+import { type Allowance, defaultAllowance } from "../host/sandbox_process.ts";
+import type { Reply, Request } from "../record.ts";
+import type { Binding, Config } from "./config.ts";
+import { runCode, type RunOutcome } from "./run_code.ts";
+import { BoundService } from "./services.ts";
+
+const runsAtOnceMax = 8;
+
+/** What the operator lets cognets reach and use. Nothing that a cognet says of itself can add to it. */
+export class Outside {
+  readonly #shared: Map<string, BoundService>;
+  readonly #own = new Map<string, Map<string, BoundService>>();
+  readonly #grants: Map<string, NonNullable<Config["cognets"]>[string]>;
+  readonly #runEnded = new Condition();
+  #runs = 0;
+
+  constructor(config: Config) {
+    this.#shared = bind(config.services);
+    this.#grants = new Map(Object.entries(config.cognets ?? {}));
+    for (const [cognet, { services }] of this.#grants) this.#own.set(cognet, bind(services));
+  }
+
+  allowanceOf(cognet: string): Allowance {
+    const { tickMs = defaultAllowance.tickMs, memoryMiB } = this.#grants.get(cognet) ?? {};
+    return { tickMs, memoryBytes: memoryMiB === undefined ? defaultAllowance.memoryBytes : memoryMiB * 2 ** 20 };
+  }
+
+  isBound(cognet: string, capability: string): boolean {
+    return this.#service(cognet, capability) !== undefined;
+  }
+
+  async call(
+    cognet: string,
+    capability: string,
+    { method, input }: Extract<Request, { ask: "service" }>,
+    signal: AbortSignal,
+  ): Promise<Reply> {
+    return await this.#service(cognet, capability)?.call(method, input, signal) ??
+      { error: `the operator has bound no service for ${quote(capability)}` };
+  }
+
+  async run(cognet: string, code: string, signal: AbortSignal): Promise<RunOutcome> {
+    const policy = this.#grants.get(cognet)?.run;
+    if (!policy) {
+      return {
+        ok: false,
+        stdout: "",
+        error: { kind: "denied", message: "The operator has not allowed this cognet to run code" },
+      };
+    }
+    while (this.#runs >= runsAtOnceMax) await this.#runEnded.until(() => this.#runs < runsAtOnceMax);
+    this.#runs++;
+    try {
+      return await runCode(code, policy, signal);
+    } catch (error) {
+      return {
+        ok: false,
+        stdout: "",
+        error: { kind: "exception", message: `It could not be started: ${messageOf(error)}` },
+      };
+    } finally {
+      this.#runs--;
+      this.#runEnded.notify();
+    }
+  }
+
+  #service(cognet: string, capability: string): BoundService | undefined {
+    return this.#own.get(cognet)?.get(capability) ?? this.#shared.get(capability);
+  }
+}
+
+function bind(bindings: Record<string, Binding> = {}): Map<string, BoundService> {
+  return new Map(
+    Object.entries(bindings).map(([capability, binding]) => [capability, new BoundService(capability, binding)]),
+  );
+}

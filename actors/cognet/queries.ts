@@ -1,0 +1,162 @@
+import type { Json } from "../json.ts";
+import { globMatcher } from "../names.ts";
+import { type FeedPage, type FeedRequest, readFeed } from "../runtime/feed.ts";
+import { type Keyed, type Page, PageBuilder } from "../runtime/paging.ts";
+import type { ShardContext } from "../runtime/shard_kind.ts";
+import { formatTime } from "../time.ts";
+import type { Body, Presence } from "./api.ts";
+import { Facets } from "./facets.ts";
+import {
+  type EmittedFilter,
+  outputSource,
+  type RecordedTick,
+  type StimulusFilter,
+  stimulusSource,
+  telemetrySource,
+  tickSource,
+} from "./feeds.ts";
+import type { CognetIndex } from "./index/cognet_index.ts";
+import type { InstanceRow } from "./index/instance_tables.ts";
+import type { SessionRow, World } from "./index/session_tables.ts";
+import { ParamRules } from "./params.ts";
+import type { ClockMode, Deployment, InstanceId } from "./record.ts";
+import type { Logged } from "./sandbox/protocol.ts";
+import {
+  type OutputView,
+  type ParkedView,
+  type SessionView,
+  showParked,
+  type StimulusView,
+  type TelemetryView,
+} from "./views.ts";
+
+export interface BodyStatus extends Body {
+  clock: ClockMode;
+  presence: Presence;
+  /** The cognets that run on it. */
+  cognets: string[];
+  lastReceivedTime: string | null;
+}
+
+type SessionId = InstanceId & { session?: string };
+export type ParkedKey = [body: string, cognet: string, position: number];
+
+export interface CognetQueries {
+  /** Asked `after` a message, it says that the message's body has taken it. */
+  taken(input: null): null;
+  /** Resolves once all that was accepted so far has been through its ticks, and their writes through the ledger. */
+  settled(input: null): Promise<void>;
+  deployments(input: null): Deployment[];
+  body(id: string): BodyStatus | null;
+  bodies(query: { bodies?: string; after?: string; limit: number }): Page<BodyStatus>;
+  mark(query: { body: string; key: string }): number | null;
+  params(id: InstanceId): Record<string, Json>;
+  /** These give null if there is no such instance or session. */
+  world(id: SessionId): World | null;
+  sessions(id: InstanceId): SessionView[] | null;
+  /** What a replay of the session starts from. */
+  sessionStart(
+    id: SessionId,
+  ): { session: string; idPrefix: string; firstSeq: number; world: World; lastTick: number } | null;
+  log(query: SessionId & { from: number; to: number }): Logged[] | null;
+  parked(
+    query: Partial<InstanceId> & { id?: string; after?: ParkedKey; limit: number },
+  ): Page<Keyed<ParkedKey, ParkedView>>;
+  stimuli(query: StimulusFilter & FeedRequest): Promise<FeedPage<StimulusView>>;
+  outputs(query: EmittedFilter & FeedRequest): Promise<FeedPage<OutputView>>;
+  telemetry(query: EmittedFilter & FeedRequest): Promise<FeedPage<TelemetryView>>;
+  ticks(query: InstanceId & FeedRequest): Promise<FeedPage<RecordedTick>>;
+}
+
+export function cognetQueries(
+  { index, context, settled }: { index: CognetIndex; context: ShardContext; settled(): Promise<void> },
+): CognetQueries {
+  const { sessions } = index.instances;
+  function inSession<Answer>(
+    id: SessionId,
+    answer: (session: SessionRow, instance: InstanceRow) => Answer,
+  ): Answer | null {
+    const instance = index.instances.find(id);
+    const session = instance && sessions.named(instance.id, id.session ?? instance.session);
+    return instance && session ? answer(session, instance) : null;
+  }
+
+  return {
+    taken: () => null,
+    settled,
+    deployments: () => index.deployments().flatMap(({ deployment }) => deployment ?? []),
+    body: (id) => bodyStatus(index, id),
+    bodies: ({ bodies = "*", after, limit }) => {
+      const page = new PageBuilder<BodyStatus>(limit);
+      for (const id of index.bodies.ids(after).values().filter(globMatcher(bodies))) {
+        const status = bodyStatus(index, id);
+        if (status && !page.add(status, JSON.stringify(status).length)) break;
+      }
+      return page.page;
+    },
+    mark: ({ body, key }) => index.bodies.mark(body, key) ?? null,
+    params: ({ cognet, body }) => {
+      const rules = new ParamRules();
+      for (const entry of index.params()) if (entry.cognet === cognet) rules.add(entry);
+      return rules.of(body);
+    },
+    world: (id) => inSession(id, (session) => sessions.world(session.id)),
+    sessions: (id) =>
+      inSession(id, (_, instance) => sessions.of(instance.id).map((session) => showSession(index, instance, session))),
+    sessionStart: (id) =>
+      inSession(id, (session, { prefix, tick }) => ({
+        session: session.name,
+        idPrefix: prefix,
+        firstSeq: 0,
+        world: sessions.worldAfter(session, 0),
+        lastTick: tick,
+      })),
+    log: (query) => inSession(query, (session) => index.log(session, query.from, query.to)),
+    parked: (query) => parkedTicks(index, query),
+    stimuli: (query) => readFeed(stimulusSource(index, query), query, context),
+    outputs: (query) => readFeed(outputSource(index, query), query, context),
+    telemetry: (query) => readFeed(telemetrySource(index, query), query, context),
+    ticks: (query) => readFeed(tickSource(index, query), query, context),
+  };
+}
+
+function bodyStatus(index: CognetIndex, id: string): BodyStatus | null {
+  const row = index.bodies.row(id);
+  const { body, clock, presence } = new Facets(id, index.bodies.facets(id)).view("");
+  if (!row || !body) return null;
+  const lastReceivedTime = row.receivedMs === null ? null : formatTime(row.receivedMs);
+  return { ...body, clock, presence, cognets: index.instances.attachedTo(id), lastReceivedTime };
+}
+
+function showSession(index: CognetIndex, instance: InstanceRow, session: SessionRow): SessionView {
+  const current = session.id === instance.sessionRow;
+  return {
+    session: session.name,
+    current,
+    began: session.began,
+    time: session.time === null ? null : formatTime(session.time),
+    parent: index.instances.sessions.byId(session.parent)?.name ?? null,
+    entries: current ? instance.standing?.seq ?? 0 : session.seq,
+  };
+}
+
+function parkedTicks(
+  index: CognetIndex,
+  query: Parameters<CognetQueries["parked"]>[0],
+): ReturnType<CognetQueries["parked"]> {
+  const page = new PageBuilder<Keyed<ParkedKey, ParkedView>>(query.limit);
+  const given = (["id", "body", "cognet"] as const).filter((column) => query[column] !== undefined);
+  const sql = `SELECT id, body, cognet, position, json FROM parked CROSS JOIN ticks USING (position)
+    WHERE ${
+    given.map((column) => `${column} = ? AND `).join("")
+  }(body, cognet, position) > (?, ?, ?) ORDER BY body, cognet, position`;
+  const values = [...given.map((column) => query[column] ?? ""), ...query.after ?? ["", "", 0]];
+  for (
+    const { id, body, cognet, position, json } of index.db.each<
+      InstanceId & { id: string; position: number; json: string }
+    >(sql, ...values)
+  ) {
+    if (!page.add({ key: [body, cognet, position], item: showParked(id, JSON.parse(json)) }, 1_500)) break;
+  }
+  return page.page;
+}

@@ -1,0 +1,69 @@
+/** The globals that a cognet is given. Each acts for whichever instance is on stage. */
+
+import type { Json } from "../../json.ts";
+import type { Body, Kernel, Presence, Service } from "../api.ts";
+import { memory } from "./memory_api.ts";
+import { cognetConsole, emit, output } from "./output_api.ts";
+import { stage } from "./stage.ts";
+import { textOf } from "./state.ts";
+import { ecs, store } from "./world_api.ts";
+
+// Typed loosely on purpose: at run time a cognet can pass anything. api.ts has the types that its author sees.
+const kernel: Record<keyof Kernel, unknown> = {
+  output,
+  emit,
+  store,
+  memory,
+  body: (): Body | null => copyOfView("body"),
+  presence: (): Presence => copyOfView("presence"),
+  params: (): Record<string, Json> => copyOfView("params"),
+  run(code: string): Promise<Json> {
+    const { instance, activity } = stage.current;
+    return instance.request(activity, { ask: "run", code: String(code) }, { slow: true });
+  },
+  clock: {
+    every: (ms: number, fire: () => unknown): () => void => setTimer("every", ms, fire),
+    after: (ms: number, fire: () => unknown): () => void => setTimer("after", ms, fire),
+  },
+};
+
+const services = new Proxy(Object.freeze({}), {
+  get: (_target, name): unknown => typeof name === "string" ? service(name) : undefined,
+});
+
+const asGiven = <T>(definition: T): T => definition;
+
+export const cognetGlobals = {
+  kernel,
+  ecs,
+  services,
+  console: cognetConsole,
+  defineSystem: asGiven,
+  defineCognet: asGiven,
+  definePlugin: asGiven,
+};
+
+function service(name: string): Record<keyof Service, unknown> {
+  const method = (method: "complete" | "call") => (request: unknown): Promise<Json> => {
+    const { instance, activity } = stage.current;
+    const input: Json = JSON.parse(textOf(request, `the request to services.${name}`));
+    return instance.request(activity, { ask: "service", name, method, input }, { slow: true });
+  };
+  return {
+    available: stage.current.instance.services[name] === true,
+    complete: method("complete"),
+    call: method("call"),
+  };
+}
+
+function setTimer(kind: "every" | "after", ms: number, fire: () => unknown): () => void {
+  const { instance, activity } = stage.current;
+  return instance.setTimer(kind, ms, fire, activity);
+}
+
+const viewTexts = new WeakMap<object, string>();
+
+function copyOfView<Value>(part: "body" | "presence" | "params"): Value {
+  const value = stage.current.instance.view[part];
+  return JSON.parse(value === null ? "null" : viewTexts.getOrInsertComputed(value, () => JSON.stringify(value)));
+}

@@ -1,0 +1,98 @@
+/** What crosses the pipe between a host and a sandbox: one JSON value a line. */
+
+import type { Entry } from "../api.ts";
+import type { BodyEvent, BodyView, Cause, Reply, Request, Standing, SystemOutline, Tick } from "../record.ts";
+
+/** What an instance boots from. */
+export interface InstanceState extends Standing {
+  /** Starts every id that it makes. */
+  idPrefix: string;
+  /** Tells its random numbers from other instances'. */
+  seed: string;
+  /** The last event that it handled. */
+  cursor: number;
+  firstSeq: number;
+  world: [entity: string, component: string, value: string][];
+  store: [key: string, value: string][];
+}
+
+/**
+ * One thing for the instance `handle` to do. Each is one tick, behind the ticks of any timers that are due by `clock`.
+ * `advance` is only those timers, or with `once` only the first.
+ */
+export type Step =
+  & { handle: number; clock: number; view?: BodyView }
+  & (
+    | { do: "boot"; cause: Extract<Cause, { by: "boot" }>; state: InstanceState }
+    | { do: "event"; event: BodyEvent }
+    | { do: "advance"; once?: true }
+    | { do: "result"; call: number; reply: Reply }
+    | { do: "backlog" }
+    | { do: "end" }
+    | { do: "drop" }
+  );
+
+export type HostMessage =
+  | { say: "load"; code: string }
+  /** In a `careful` run every tick is announced before it starts, so that a crash can be pinned on it. */
+  | { say: "run"; steps: Step[]; careful: boolean }
+  | { say: "answer"; reply: Reply };
+
+/** A tick that has started. If it never ends, this is what gets parked. */
+export interface Attempt {
+  step: number;
+  cause: Cause;
+  time: number;
+  /** The system whose slow or overdue run this is, and where in the log that run ends. */
+  run?: { system: string; to: number };
+}
+
+/** What a sandbox needs in the middle of a tick. It blocks until it has the answer. */
+export type Question =
+  | Request
+  | { ask: "log"; from: number; to: number }
+  | { ask: "blob"; uri: string };
+
+/** An entry of the session's log, with the number of the event that brought it, if it is a stimulus. */
+export interface Logged {
+  entry: Entry;
+  n?: number;
+}
+
+export interface Finished {
+  step: number;
+  tick: Tick;
+  /** When its next timer is due. */
+  wakeAt?: number;
+  /** A system is free and has a backlog, so the host should send a `backlog` step. */
+  overdue?: true;
+  /** The bytes, in base64, behind the refs in its outputs. */
+  blobs?: string[];
+}
+
+/** The instance is gone from the sandbox, and its later steps in this run were skipped. */
+export interface Failed extends Attempt {
+  reason: string;
+  telemetry?: Tick["telemetry"];
+}
+
+/** What a bundle says of itself, or everything that is wrong with it. */
+export interface Inspection {
+  problems: string[];
+  name?: string;
+  bodies?: string;
+  systems: SystemOutline[];
+  uses: Record<string, string>;
+  hasEndHook: boolean;
+}
+
+/** Everything that has happened since the last frame, and what the sandbox does next. */
+export interface Frame {
+  results: (Finished | Failed)[];
+  /** How many steps of the run are over. */
+  done: number;
+  next:
+    | { is: "idle"; inspection?: Inspection }
+    | { is: "running"; attempt?: Attempt }
+    | { is: "asking"; step: number; question: Question };
+}

@@ -1,0 +1,45 @@
+import { setImmediate } from "node:timers";
+import type { Reply } from "../record.ts";
+import type { Activity } from "./activity.ts";
+import type { Instance } from "./instance.ts";
+import type { Attempt, Question } from "./protocol.ts";
+
+/** What a sandbox's instances need of the process around them. */
+export interface Backstage {
+  /** Evaluates the bundle afresh. */
+  evaluate(): unknown;
+  starting(attempt: Omit<Attempt, "step">): void;
+  ask(question: Question): Reply;
+}
+
+/**
+ * Whose code is running. Only one activity ever runs, until every promise job that it queued is done, so the kernel
+ * always knows who is calling, and all instances can share one frozen copy of it.
+ */
+class Stage {
+  #playing: { instance: Instance; activity: Activity } | null = null;
+
+  get current(): { instance: Instance; activity: Activity } {
+    if (!this.#playing) throw new Error("the kernel can only be used during a tick");
+    return this.#playing;
+  }
+
+  /** Runs `action`, and then everything that follows from it, as `activity`. */
+  async play(instance: Instance, activity: Activity, action: () => void): Promise<void> {
+    this.#playing = { instance, activity };
+    try {
+      action();
+    } catch (thrown) {
+      this.blame(thrown);
+    }
+    // An immediate runs only once the promise jobs are exhausted, and unhandled rejections have been reported.
+    await new Promise((resolve) => setImmediate(resolve));
+    this.#playing = null;
+  }
+
+  blame(thrown: unknown): void {
+    if (this.#playing) this.#playing.activity.fault ??= { thrown };
+  }
+}
+
+export const stage = new Stage();
