@@ -1,0 +1,115 @@
+import { buildCognet } from "../../actors/cognet/deploy/bundle.ts";
+import type { EventView, Fact } from "../../actors/ledger/views.ts";
+import type { z } from "../../deps.ts";
+import type { batchItem } from "../operations/ledger/writes.ts";
+import type { stimulusRequest } from "../../actors/cognet/requests.ts";
+import { Api, type CallOptions, type InputOf, type ItemOf, type OutputOf } from "./api.ts";
+import { HttpTransport } from "./http_transport.ts";
+
+/** The input of an operation, with any JSON-able `value` allowed, and without the fields that the client pages by. */
+type Input<Fields> = {
+  [Key in keyof Fields as Exclude<Key, "cursor">]: Key extends "value" | "old" | "new" ? unknown : Fields[Key];
+};
+
+export type Stimulus = z.input<typeof stimulusRequest>;
+export type Output = ItemOf<"listOutputs">;
+export type Slot = ItemOf<"stateChain">;
+export type LedgerEvent = EventView;
+export type { Fact };
+
+/** A feed's item, and the cursor to store in order to go on behind it later. */
+export interface Followed<Item> {
+  item: Item;
+  cursor: string;
+}
+
+type FollowOptions = { cursor?: string; signal?: AbortSignal };
+
+/** A read without a `limit` gives the whole answer, however many pages that takes, all at one `txAt`. */
+export interface Ledger {
+  assert(fact: Input<InputOf<"assertFact">>, options?: CallOptions): Promise<OutputOf<"assertFact">>;
+  set(fact: Input<InputOf<"setFact">>, options?: CallOptions): Promise<OutputOf<"setFact">>;
+  end(what: InputOf<"endFact">, options?: CallOptions): Promise<OutputOf<"endFact">>;
+  retract(what: InputOf<"retractFact">, options?: CallOptions): Promise<OutputOf<"retractFact">>;
+  /** Resolves to an event or a problem for each write, in order. */
+  batch(writes: z.input<typeof batchItem>[], options?: CallOptions): Promise<OutputOf<"writeBatch">["results"]>;
+  stateEvent(
+    event: Input<InputOf<"recordStateEvent">>,
+    options?: CallOptions,
+  ): Promise<OutputOf<"recordStateEvent">["event"]>;
+  asOf(query?: Input<InputOf<"factsAsOf">>): Promise<Fact[]>;
+  timeline(query: Input<InputOf<"timeline">>): Promise<Fact[]>;
+  history(factId: string): Promise<LedgerEvent[]>;
+  slots(query?: Input<InputOf<"stateChain">>): Promise<Slot[]>;
+  events(query?: Input<InputOf<"ledgerEvents">>): Promise<LedgerEvent[]>;
+  /** Every event from `cursor` on, and then each new one, until `signal` aborts. */
+  follow(query?: Input<InputOf<"ledgerEvents">> & FollowOptions): AsyncIterable<Followed<LedgerEvent>>;
+}
+
+/** A node's API. Every method rejects with a `GanglionError` when the node refuses. */
+export interface Client {
+  ledger: Ledger;
+  /** Resolves once the stimuli are on disk, or with `wait` once their ticks and ledger writes are too. */
+  publish(stimuli: Stimulus | Stimulus[], options?: CallOptions & { wait?: boolean }): Promise<{ accepted: number }>;
+  declare(body: InputOf<"declareBody">): Promise<OutputOf<"declareBody">>;
+  /** Type-checks, bundles and loads the cognet in a folder. */
+  deploy(dir: string, options?: { name?: string; bodies?: string }): Promise<OutputOf<"deployCognet">>;
+  outputs(query?: Input<InputOf<"listOutputs">>): Promise<Output[]>;
+  /** Every output from `cursor` on, and then each new one, until `signal` aborts. */
+  followOutputs(query?: Input<InputOf<"listOutputs">> & FollowOptions): AsyncIterable<Followed<Output>>;
+  world(instance: InputOf<"readWorld">): Promise<OutputOf<"readWorld">["entities"]>;
+}
+
+/**
+ * A client of the node at `url`. Nothing is sent until the first call.
+ *
+ * ```ts
+ * const { ledger } = connect("http://127.0.0.1:7411");
+ * await ledger.set({ subject: "room-1", predicate: "occupied", value: true });
+ * ```
+ */
+export function connect(url: string, options: { token?: string } = {}): Client {
+  return clientOf(new Api(new HttpTransport(url, options.token)));
+}
+
+export function clientOf(api: Api): Client {
+  return {
+    ledger: ledgerOf(api),
+    publish: (stimuli, { wait, ...options } = {}) =>
+      api.call("publishStimuli", { stimuli: [stimuli].flat(), wait }, options),
+    declare: (body) => api.call("declareBody", body),
+    deploy: async (dir, options) => await api.call("deployCognet", { ...await buildCognet(dir), ...options }),
+    outputs: (query = {}) => upTo(query.limit, api.items("listOutputs", query)),
+    followOutputs: ({ signal, ...query } = {}) => api.follow("listOutputs", query, signal),
+    world: async (instance) => (await api.call("readWorld", instance)).entities,
+  };
+}
+
+function ledgerOf(api: Api): Ledger {
+  // A value is any JSON to the node, which checks it. The caller's own interfaces needn't prove that to the compiler.
+  const json = <Name extends "assertFact" | "setFact" | "recordStateEvent">(
+    name: Name,
+    input: object,
+    options?: CallOptions,
+  ): Promise<OutputOf<Name>> => api.call(name, input as InputOf<Name>, options);
+  return {
+    assert: (fact, options) => json("assertFact", fact, options),
+    set: (fact, options) => json("setFact", fact, options),
+    end: (what, options) => api.call("endFact", what, options),
+    retract: (what, options) => api.call("retractFact", what, options),
+    batch: async (writes, options) => (await api.call("writeBatch", { writes }, options)).results,
+    stateEvent: async (event, options) => (await json("recordStateEvent", event, options)).event,
+    asOf: (query = {}) => upTo(query.limit, api.items("factsAsOf", query)),
+    timeline: (query) => upTo(query.limit, api.items("timeline", query)),
+    history: async (factId) => (await api.call("factHistory", { factId })).events,
+    slots: (query = {}) => upTo(query.limit, api.items("stateChain", { limit: 1_000, ...query })),
+    events: (query = {}) => upTo(query.limit, api.items("ledgerEvents", query)),
+    follow: ({ signal, ...query } = {}) => api.follow("ledgerEvents", query, signal),
+  };
+}
+
+async function upTo<Item>(limit: number | undefined, items: AsyncIterable<Item>): Promise<Item[]> {
+  const taken: Item[] = [];
+  for await (const item of items) if (taken.push(item) === limit) break;
+  return taken;
+}

@@ -1,0 +1,35 @@
+import { isRefusal, type Refusal } from "../../actors/refusal.ts";
+import { problemOf } from "../http/problem.ts";
+import { type Caller, type Operation, prepare, type Prepared } from "../operation.ts";
+import type { Platform } from "../platform.ts";
+import type { CallOptions, Transport } from "./api.ts";
+import { GanglionError } from "./error.ts";
+
+/** Runs operations in this process, with the same checks and the same answers as over HTTP. */
+export class LocalTransport implements Transport {
+  constructor(private readonly platform: Platform, private readonly caller: Caller) {}
+
+  async send(operation: Operation, input: unknown, { idempotencyKey }: CallOptions): Promise<unknown> {
+    const prepared = await this.#prepare(operation, input, idempotencyKey);
+    const output = accepted(await operation.run(prepared.input, prepared.call));
+    return output instanceof Uint8Array ? output : JSON.parse(JSON.stringify(output));
+  }
+
+  async *stream(
+    operation: Operation,
+    input: unknown,
+    signal: AbortSignal = new AbortController().signal,
+  ): AsyncGenerator<{ item: unknown; cursor: string }> {
+    const prepared = await this.#prepare(operation, input);
+    for await (const items of accepted(operation.follow?.(prepared.input, prepared.call, signal) ?? [])) yield* items;
+  }
+
+  async #prepare(operation: Operation, input: unknown, idempotencyKey?: string): Promise<Prepared> {
+    return accepted(await prepare(operation, input, this.platform, this.caller, idempotencyKey));
+  }
+}
+
+function accepted<Answer>(answer: Answer | Refusal): Answer {
+  if (isRefusal(answer)) throw new GanglionError(problemOf(answer));
+  return answer;
+}

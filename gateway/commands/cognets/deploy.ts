@@ -1,0 +1,65 @@
+import type { Command } from "../../../deps.ts";
+import { Condition, pause } from "../../../streams/condition.ts";
+import { Failure } from "../../../streams/failure.ts";
+import { apiOf, clientCommand, type ClientFlags, interruption } from "../options.ts";
+import { inert, print, printError, printFailure, safeJson } from "../terminal.ts";
+
+interface DeployFlags extends ClientFlags {
+  name?: string;
+  bodies?: string;
+  watch?: boolean;
+}
+
+/** An editor saves in several steps, and a formatter follows it. */
+const settleMs = 100;
+
+export function addDeploy(program: Command): void {
+  clientCommand(program, "deploy <dir>", "type-check, bundle and (re)load a cognet")
+    .option("--bodies <glob>", "the bodies that it runs on (default: *)")
+    .option("--name <name>", "its name (default: the folder's)")
+    .option("--watch", "deploy again whenever a file changes")
+    .action((dir: string, flags: DeployFlags) => flags.watch ? watch(dir, flags) : deploy(dir, flags));
+
+  clientCommand(program, "undeploy <name>", "stop a cognet, keeping its sessions and stores")
+    .action(async (name: string, flags: ClientFlags) => {
+      const removed = await (await apiOf(flags)).call("undeployCognet", { name });
+      print(flags.json ? safeJson(removed) : `Undeployed ${inert(name)}`);
+    });
+}
+
+async function deploy(dir: string, flags: DeployFlags): Promise<void> {
+  const [{ buildCognet }, api] = await Promise.all([import("../../../actors/cognet/deploy/bundle.ts"), apiOf(flags)]);
+  const deployed = await api.call("deployCognet", {
+    ...await buildCognet(dir),
+    name: flags.name,
+    bodies: flags.bodies,
+  });
+  if (flags.json) return print(safeJson(deployed));
+  const { name, version, bodies, systems } = deployed;
+  const order = systems.length > 0 ? `, running ${systems.map((system) => system.name).join(" > ")}` : "";
+  print(inert(`Deployed ${name} (version ${version.slice(0, 12)}) to the bodies ${bodies}${order}`));
+}
+
+async function watch(dir: string, flags: DeployFlags): Promise<void> {
+  (await import("../../../actors/cognet/deploy/layout.ts")).readLayout(dir);
+  const interrupted = interruption();
+  const changed = new Condition();
+  let isStale = true;
+  using watcher = Deno.watchFs(dir);
+  interrupted.addEventListener("abort", () => changed.notify());
+  void (async () => {
+    for await (const { kind, paths } of watcher) {
+      isStale ||= kind !== "access" && paths.some((path) => /(\.([cm]?[jt]s|json)|[/\\][^./\\]+)$/.test(path));
+      changed.notify();
+    }
+  })();
+  printError(`Watching ${inert(dir)}. Ctrl-C stops watching, and leaves the cognet running.`);
+  while (await changed.until(() => isStale || interrupted.aborted) && !interrupted.aborted) {
+    await pause(settleMs);
+    isStale = false;
+    await deploy(dir, flags).catch((error) => {
+      if (!(error instanceof Failure)) throw error;
+      printFailure(error);
+    });
+  }
+}

@@ -1,0 +1,104 @@
+import { blobUri } from "../../../actors/cognet/entries.ts";
+import { formatTime } from "../../../actors/time.ts";
+import { type Command, Option } from "../../../deps.ts";
+import { Failure, Unavailable } from "../../../streams/failure.ts";
+import { hashOf } from "../../../streams/hash.ts";
+import type { ReadOptions, Recording } from "../../sensors/mod.ts";
+import { dateOrders } from "../../sensors/time/calendar.ts";
+import { timeUnits } from "../../sensors/time/count.ts";
+import { apiOf, clientCommand, type ClientFlags, pairs, positive, repeated } from "../options.ts";
+import { count, inert, print, printError, progressBar, safeJson, write } from "../terminal.ts";
+
+/** The flags that decide what a file says. */
+export interface ReadFlags extends Omit<ReadOptions, "profiles" | "topics"> {
+  profile?: Map<string, string>;
+  topic?: string[];
+}
+
+interface FeedFlags extends ClientFlags, ReadFlags {
+  speed?: number;
+  dryRun?: boolean;
+}
+
+export function addFeed(program: Command): void {
+  withReadFlags(clientCommand(program, "feed <file>", "publish a recording: a table, JSON, SenML or MCAP"))
+    .option("--speed <n>", "play it n times faster than it was recorded (default: as fast as possible)", positive)
+    .option("--dry-run", "print the stimuli as JSON Lines, without a node")
+    .action(feed);
+}
+
+export function withReadFlags(command: Command): Command {
+  return command
+    .option("--body <id>", "the body (default: the file's name)")
+    .option("--body-column <column>", "the column that names each row's body")
+    .option("--profile <column=profile>", "what a column senses, such as Light=illuminance; repeatable", pairs)
+    .option("--tz <zone>", "the zone of times that have none (default: UTC)")
+    .option("--time <columns>", "where the time is; for MCAP, log or header")
+    .addOption(new Option("--time-unit <unit>", "what a time written as a number counts").choices(timeUnits))
+    .addOption(new Option("--date-order <order>", "the order of day, month and year").choices(dateOrders))
+    .addOption(new Option("--decimal <mark>", "the decimal mark").choices(["point", "comma"]))
+    .option("--missing <value>", "a value that means no reading, such as -200; repeatable", repeated)
+    .option("--topic <topic>", "for MCAP: read only this topic; repeatable", repeated);
+}
+
+/** Reads a file through once, and says on standard error what was guessed and what is skipped. */
+export async function openNoisily(
+  file: string,
+  flags: ReadFlags,
+): Promise<{ recording: Recording; options: ReadOptions }> {
+  const { body, bodyColumn, tz, time, timeUnit, dateOrder, decimal, missing, profile: profiles, topic: topics } = flags;
+  const options = { body, bodyColumn, tz, time, timeUnit, dateOrder, decimal, missing, profiles, topics };
+  const { openRecording } = await import("../../sensors/mod.ts");
+  using bar = progressBar("Reading");
+  const recording = await openRecording(file, options, bar.show);
+  const { skipped, samples, warnings } = recording.summary();
+  for (const line of [...recording.notices, ...warnings]) printError(inert(line));
+  if (skipped > 0) printError(`Skipping ${count(skipped, "row")}${skipped > samples.length ? ", among them" : ""}:`);
+  for (const { line, cause } of samples) printError(inert(`  line ${line}: ${cause}`));
+  return { recording, options };
+}
+
+async function feed(file: string, flags: FeedFlags): Promise<void> {
+  if (flags.dryRun) return await printStimuli((await openNoisily(file, flags)).recording);
+  const api = await apiOf(flags);
+  // A large file takes a while to read, so a node that isn't there is found out first.
+  await api.call("recordingProgress", { key: "-", body: flags.body ?? "-" }).catch((error) => {
+    if (error instanceof Unavailable) throw error;
+  });
+  const { recording, options } = await openNoisily(file, flags);
+  const { publishRecording, recordingKey } = await import("../../client/publish_recording.ts");
+  const key = await recordingKey(file, options);
+  using bar = progressBar("Feeding");
+  const { stimuli, repeated } = await publishRecording(api, recording, {
+    key,
+    speed: flags.speed,
+    onProgress: bar.show,
+  })
+    .catch((error) => {
+      if (!(error instanceof Unavailable)) throw error;
+      throw new Failure(
+        `Cannot finish feeding ${file}: the node went away. Feed it again, and it goes on where it stopped.`,
+      );
+    });
+  bar[Symbol.dispose]();
+  const bodies = recording.bodies.map(({ id }) => id);
+  const rows = recording.rowCount;
+  if (flags.json) return print(safeJson({ rows, stimuli, repeated, skipped: recording.summary().skipped, bodies }));
+  const target = bodies.length === 1 ? `the body ${inert(bodies.join())}` : count(bodies.length, "body", "bodies");
+  const earlier = repeated > 0
+    ? ` An earlier feed had brought ${repeated === recording.readingCount ? "all" : "the first"} ${
+      repeated.toLocaleString("en-US")
+    }.`
+    : "";
+  print(`Fed ${count(stimuli, "stimulus", "stimuli")} from ${count(rows, "row")} to ${target}.${earlier}`);
+}
+
+async function printStimuli(recording: Recording): Promise<void> {
+  for await (const { rows } of recording.rows()) {
+    const lines = rows.flat().map(({ blob, ...reading }) => {
+      const ref = blob ? { uri: blobUri(hashOf(blob.bytes)), mime: blob.mime } : reading.ref;
+      return `${safeJson({ ...reading, time: formatTime(reading.time), ref })}\n`;
+    });
+    write(lines.join(""));
+  }
+}

@@ -1,0 +1,54 @@
+import type { Command } from "../../deps.ts";
+import { GanglionError } from "../client/error.ts";
+import { apiOf, clientCommand, type ClientFlags } from "./options.ts";
+import { count, print, printTable, safeJson } from "./terminal.ts";
+
+export function addStatus(program: Command): void {
+  clientCommand(
+    program,
+    "status",
+    "show the hosts, the shards and the cognets; exits with 1 unless every shard is served",
+  )
+    .action(async (flags: ClientFlags) => {
+      const api = await apiOf(flags);
+      const cluster = await api.call("readCluster", {});
+      const { cognets = [] } = !cluster.ready ? {} : await api.call("listCognets", {}).catch((error) => {
+        // A node that is only a host doesn't list them.
+        if (error instanceof GanglionError && error.status === 404) return { cognets: [] };
+        throw error;
+      });
+      if (!cluster.ready) Deno.exitCode = 1;
+      if (flags.json) return print(safeJson({ ...cluster, cognets }));
+
+      const { ready, store, hosts, shards } = cluster;
+      const total = (gauge: string): number => shards.reduce((sum, { gauges }) => sum + (gauges[gauge] ?? 0), 0);
+      const parts = [
+        count(hosts.length, "host"),
+        count(store.partitions, "partition"),
+        count(store.replicas, "replica"),
+      ];
+      print(`${ready ? "Ready" : "Not ready"}: ${parts.join(", ")}, format ${store.format}`);
+      print(`${count(total("instances"), "instance")} loaded, ${count(total("parked"), "tick")} parked\n`);
+      printTable(
+        ["SHARD", "STATE", "LAG", "OWNER", "STANDBY", ""],
+        shards.map((
+          { kind, partition, state, lag, owner, standbys, trouble },
+        ) => [
+          `${kind}.${partition}`,
+          state,
+          String(lag ?? "-"),
+          owner ?? "-",
+          standbys.join(", ") || "-",
+          trouble ?? "",
+        ]),
+      );
+      if (cognets.length === 0) return;
+      print();
+      printTable(
+        ["COGNET", "VERSION", "BODIES", "SYSTEMS"],
+        cognets.map((
+          { name, version, bodies, systems },
+        ) => [name, version.slice(0, 12), bodies, systems.map(({ name }) => name).join(" > ")]),
+      );
+    });
+}

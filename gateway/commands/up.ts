@@ -1,0 +1,77 @@
+import { type Command, Option } from "../../deps.ts";
+import { Failure } from "../../streams/failure.ts";
+import { limits } from "../../streams/limits.ts";
+import { defaults } from "../node/defaults.ts";
+import type { NodeSetting } from "../node/node.ts";
+import { stderrLog } from "../node/stderr_log.ts";
+import { aborted, integer, interruption, UsageError } from "./options.ts";
+import { print, printError } from "./terminal.ts";
+
+interface UpFlags extends Pick<NodeSetting, "port" | "listen" | "role" | "partitions" | "replicas"> {
+  data: string;
+  nats?: string;
+  natsCreds?: string;
+  natsCa?: string;
+  natsCert?: string;
+  natsKey?: string;
+  config?: string;
+  log?: "json" | "text";
+}
+
+export function addUp(program: Command): void {
+  const up = program.command("up").description("run a node").action(run);
+  const options = [
+    new Option("--data <dir>", "the data folder").default(defaults.data),
+    new Option("--port <n>", "the gateway's port; 0 takes any").argParser(integer(0, 65_535)).default(defaults.port),
+    new Option("--listen <address>", "the gateway's address").default(defaults.listen),
+    new Option("--nats <url>", "a NATS server, or several with commas, in place of a private one"),
+    new Option("--nats-creds <file>", "a NATS credentials file"),
+    new Option("--nats-ca <file>", "the authority of the NATS server's certificate"),
+    new Option("--nats-cert <file>", "this node's certificate, for mutual TLS"),
+    new Option("--nats-key <file>", "the key of that certificate"),
+    new Option("--role <role>", "what this node does").choices(["all", "gateway", "host"]).default("all"),
+    new Option("--partitions <n>", "for a new store (default: 4)").argParser(integer(1, limits.partitionsMax)),
+    new Option("--replicas <n>", "for a new store (default: 1)").argParser(integer(1, 5)),
+    new Option("--config <file>", "the services and permissions that cognets are given"),
+    new Option("--log <format>", "the log's format (default: text on a terminal)").choices(["json", "text"]),
+  ];
+  for (const option of options) {
+    up.addOption(option.env(`GANGLION_${option.name().toUpperCase().replaceAll("-", "_")}`));
+  }
+}
+
+async function run(flags: UpFlags): Promise<void> {
+  const { data: dataDir, port, listen, role, partitions, replicas } = flags;
+  if (flags.nats === undefined && (role !== "all" || (replicas ?? 1) > 1)) {
+    throw new UsageError(
+      `Cannot use ${role === "all" ? "--replicas" : "--role"} with a private server. Add --nats URL.`,
+    );
+  }
+  const interrupted = interruption();
+  const [{ startNode }, { parseConfig, readConfig }] = await Promise.all([
+    import("../node/node.ts"),
+    import("../../actors/cognet/outside/config.ts"),
+  ]);
+  const format = flags.log ?? (Deno.stderr.isTerminal() ? "text" : "json");
+  await using node = await startNode({
+    ...{ dataDir, port, listen, role, partitions, replicas },
+    nats: natsOf(flags),
+    config: flags.config === undefined ? parseConfig({}) : await readConfig(flags.config),
+    // A lone node's shards never move, so there is no news in their being served.
+    log: stderrLog(format, flags.nats === undefined ? "warn" : "info"),
+  });
+  print(`Ganglion is listening on ${node.url}`);
+  const cause = await Promise.race([node.broken, aborted(interrupted)]);
+  if (cause) {
+    throw new Failure(`Cannot go on: the private nats-server ended (${cause}). Start the node again; nothing is lost.`);
+  }
+  if (format === "text") printError("Stopping");
+}
+
+function natsOf(
+  { nats: url, natsCreds, natsCa: caFile, natsCert: certFile, natsKey: keyFile }: UpFlags,
+): NodeSetting["nats"] {
+  if (url === undefined) return undefined;
+  const files = Object.entries({ caFile, certFile, keyFile }).filter(([, file]) => file !== undefined);
+  return { url, credentialsFile: natsCreds, tls: files.length > 0 ? Object.fromEntries(files) : undefined };
+}

@@ -1,0 +1,66 @@
+import { cognetKind } from "../../actors/cognet/cognet_shard.ts";
+import { Sandboxes } from "../../actors/cognet/host/sandboxes.ts";
+import { type Config, parseConfig } from "../../actors/cognet/outside/config.ts";
+import { Outside } from "../../actors/cognet/outside/outside.ts";
+import type { CognetEntry } from "../../actors/cognet/record.ts";
+import { LedgerReader } from "../../actors/ledger/ledger_reader.ts";
+import { ledgerKind } from "../../actors/ledger/ledger_shard.ts";
+import { LedgerWriter } from "../../actors/ledger/ledger_writer.ts";
+import { ScratchShard } from "../../actors/runtime/scratch_shard.ts";
+import type { Blobs } from "../../streams/blobs.ts";
+import { Failure } from "../../streams/failure.ts";
+import { hashOf } from "../../streams/hash.ts";
+import { unlessMissing } from "../../streams/server/system_error.ts";
+import { Api } from "../client/api.ts";
+import { LocalTransport } from "../client/local_transport.ts";
+import { system } from "../operation.ts";
+import type { Platform } from "../platform.ts";
+
+export interface ScratchOptions {
+  /** What cognets can reach. By default, nothing. */
+  outside?: Outside;
+  config?: Config;
+  wallMs?: () => number;
+  /** Resets every instance before each of its ticks. */
+  forceRestarts?: boolean;
+  /** Sees each entry that a node would have journalled for its cognets. */
+  onEntry?: (entry: CognetEntry) => void;
+}
+
+/**
+ * The real operations, ledger and sandboxes, without NATS and without a port. Nothing in it outlives it. It is the
+ * temporary store of the commands that need no node.
+ */
+export function scratchNode(options: ScratchOptions = {}): { api: Api } & AsyncDisposable {
+  const { config = parseConfig({}), outside = new Outside(config), wallMs = Date.now, forceRestarts, onEntry } =
+    options;
+  const held = new AsyncDisposableStack();
+  const blobs = held.use(temporaryBlobs());
+  const sandboxes = held.use(new Sandboxes(blobs, (cognet) => outside.allowanceOf(cognet)));
+  const reader = new LedgerReader(held.use(new ScratchShard(ledgerKind(wallMs))));
+  const storeId = "scratch";
+  const kind = cognetKind({ storeId, ledger: reader, blobs, sandboxes, outside, wallMs, forceRestarts });
+  let revision = 0;
+  const platform: Platform = {
+    ...{ storeId, reader, blobs, outside, wallMs },
+    writer: new LedgerWriter(reader),
+    cognets: held.use(new ScratchShard(kind, onEntry)),
+    register: () => Promise.resolve(++revision),
+    cluster: () => Promise.reject(new Failure("Cannot read the cluster: a temporary store has none.")),
+  };
+  return { api: new Api(new LocalTransport(platform, system)), [Symbol.asyncDispose]: () => held.disposeAsync() };
+}
+
+/** On disk, since a recording's pictures may not fit in memory. */
+function temporaryBlobs(): Blobs & Disposable {
+  const folder = Deno.makeTempDirSync({ prefix: "ganglion-blobs-" });
+  return {
+    async put(bytes: Uint8Array): Promise<string> {
+      const hash = hashOf(bytes);
+      await Deno.writeFile(`${folder}/${hash}`, bytes);
+      return hash;
+    },
+    get: (hash: string): Promise<Uint8Array | null> => unlessMissing(Deno.readFile(`${folder}/${hash}`)),
+    [Symbol.dispose]: (): void => Deno.removeSync(folder, { recursive: true }),
+  };
+}

@@ -1,0 +1,89 @@
+import { check } from "../actors/fields.ts";
+import type { Trust } from "../actors/ledger/entry.ts";
+import { isRefusal, type Refusal } from "../actors/refusal.ts";
+import { monotonicFactory, type z } from "../deps.ts";
+import { hashOf } from "../streams/hash.ts";
+import type { Platform } from "./platform.ts";
+
+/** Who is asking. It comes from the door, never from the request. */
+export interface Caller {
+  actor: string;
+  trust: Trust;
+}
+
+export const system: Caller = { actor: "system", trust: "attested" };
+
+export interface Call extends Caller {
+  platform: Platform;
+  /** Starts the id of everything that the call makes. A repeat under an idempotency key has the id of the first. */
+  requestId: string;
+  isKeyed: boolean;
+}
+
+/** An item of a feed, with the cursor that goes on behind it. */
+export interface FeedItem {
+  item: unknown;
+  cursor: string;
+}
+
+/** One thing that Ganglion can be asked to do. HTTP, OpenAPI, the client and the command line are all views of these. */
+export interface Operation<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  path: string;
+  summary: string;
+  /** Completes "Cannot ...". */
+  action: string;
+  /** For GET and DELETE its fields are the query's and the path's. Otherwise it is the body, unless `payload` is set. */
+  input: Input;
+  output: Output;
+  /** The field of `input` that the request's body fills. The others then come from the query. */
+  payload?: { field: string; as: "records" | "bytes" };
+  /** The field of `output` that holds a list, and for those that also come as CSV, the columns. */
+  list?: { field: string; columns?: readonly string[] };
+  run(input: z.output<Input>, call: Call): Promise<z.input<Output> | Refusal>;
+  /** For a feed: every item from the cursor on, and then each new one, until `signal` aborts. */
+  follow?(input: z.output<Input>, call: Call, signal: AbortSignal): AsyncIterable<FeedItem[]> | Refusal;
+  /** Whether the answer only says that the work is stored, and not that it is done. */
+  isDeferred?(input: z.output<Input>): boolean;
+}
+
+export function defineOperation<Input extends z.ZodType, Output extends z.ZodType>(
+  operation: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return operation;
+}
+
+/** Checked input, and the call to run it as. */
+export interface Prepared {
+  input: unknown;
+  call: Call;
+}
+
+const newRequestId = monotonicFactory();
+
+/** Checks a request, and ties it to its idempotency key. Every door goes through here. */
+export async function prepare(
+  operation: Operation,
+  request: unknown,
+  platform: Platform,
+  { actor, trust }: Caller,
+  idempotencyKey?: string,
+): Promise<Prepared | Refusal> {
+  const input = check(operation.input, request, operation.action);
+  if (isRefusal(input)) return input;
+  // Bytes are stored under their hash, so sending them again never needs a key.
+  const isKeyed = idempotencyKey !== undefined && operation.method !== "GET" && operation.payload?.as !== "bytes";
+  const requestId = isKeyed
+    ? await platform.writer.claim(actor, idempotencyKey, fingerprint(operation, request), newRequestId())
+    : newRequestId();
+  return isRefusal(requestId) ? requestId : { input, call: { platform, actor, trust, requestId, isKeyed } };
+}
+
+/** The same for two requests that differ only in the order of their fields, or in whether they wait. */
+function fingerprint({ method, path }: Operation, request: unknown): string {
+  const sorted = (_key: string, value: unknown): unknown =>
+    typeof value === "object" && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1))
+      : value;
+  return hashOf(JSON.stringify([method, path, { ...Object(request), wait: undefined }], sorted));
+}

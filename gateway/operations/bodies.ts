@@ -1,0 +1,79 @@
+import type { BodyStatus } from "../../actors/cognet/queries.ts";
+import { bodyFields, bodyRequest } from "../../actors/cognet/requests.ts";
+import { decodeCursor, encodeCursor } from "../../actors/cursor.ts";
+import { limit, name, text } from "../../actors/fields.ts";
+import { compareText } from "../../actors/names.ts";
+import { isRefusal, type Refusal, refuse } from "../../actors/refusal.ts";
+import { mergePages } from "../../actors/runtime/paging.ts";
+import { partitionOf, partitionsFor } from "../../actors/runtime/partition.ts";
+import { z } from "../../deps.ts";
+import { defineOperation } from "../operation.ts";
+import type { CognetShards } from "../platform.ts";
+import { sendToBodies } from "./dispatch.ts";
+
+const presence = z.object({ state: z.enum(["embodied", "held", "overridden"]), why: text.max(4_096).optional() });
+const open = z.record(z.string(), z.unknown());
+
+const bodyView = z.object({
+  id: z.string(),
+  clock: z.enum(["live", "recorded"]),
+  senses: z.array(
+    bodyFields.shape.senses.element.extend({ kind: bodyFields.shape.senses.element.shape.kind.unwrap() }),
+  ),
+  controls: z.array(open),
+  frames: z.array(open),
+  presence,
+  cognets: z.array(z.string()),
+  lastReceivedTime: z.iso.datetime().nullable(),
+}).meta({ id: "Body" });
+
+export const declareBody = defineOperation({
+  method: "PUT",
+  path: "/v1/bodies",
+  summary: "Say what a body is: its clock, senses, controls and frames",
+  action: "declare the body",
+  input: bodyRequest,
+  output: bodyView,
+  run: async ({ id, clock, ...description }, { platform: { cognets } }) =>
+    await sendToBodies(cognets, [{ op: "declare", body: id, clock, description }], "taken") ??
+      await statusOf(cognets, id),
+});
+
+export const setPresence = defineOperation({
+  method: "POST",
+  path: "/v1/bodies/presence",
+  summary: "Say whether a body is its cognets' to move. Commands are withheld unless it is `embodied`",
+  action: "set the presence",
+  input: z.strictObject({ body: name, ...presence.shape }),
+  output: presence.extend({ body: z.string() }),
+  run: async ({ body, ...presence }, { platform }) =>
+    await sendToBodies(platform.cognets, [{ op: "presence", body, presence }], "taken") ?? { body, ...presence },
+});
+
+export const listBodies = defineOperation({
+  method: "GET",
+  path: "/v1/bodies",
+  summary: "Bodies, in order of id",
+  action: "list the bodies",
+  input: z.strictObject({ body: name.optional(), bodies: name.optional(), limit, cursor: z.string().optional() }),
+  output: z.object({ bodies: z.array(bodyView), cursor: z.string().nullable() }),
+  list: { field: "bodies" },
+  run: async ({ body, bodies, limit, cursor }, { platform: { cognets } }) => {
+    if (body !== undefined) {
+      const status = await statusOf(cognets, body);
+      return { bodies: isRefusal(status) ? [] : [status], cursor: null };
+    }
+    const after = cursor === undefined ? undefined : decodeCursor(z.string(), cursor);
+    if (isRefusal(after)) return after;
+    const pages = await Promise.all(
+      partitionsFor(undefined, cognets).map((p) => cognets.ask(p, "bodies", { bodies, after, limit })),
+    );
+    const { items, more } = mergePages(pages, (a, b) => compareText(a.id, b.id), limit);
+    return { bodies: items, cursor: more ? encodeCursor(items.at(-1)?.id) : null };
+  },
+});
+
+async function statusOf(cognets: CognetShards, id: string): Promise<BodyStatus | Refusal> {
+  return await cognets.ask(partitionOf(id, cognets), "body", id) ??
+    refuse("not_found", "Cannot read the body: there is none of that id");
+}

@@ -1,0 +1,16 @@
+import { factHistory, factsAsOf, ledgerEvents, stateChain, timeline } from "./reads.ts";
+import { assertFact, endFact, recordStateEvent, retractFact, setFact, writeBatch } from "./writes.ts";
+
+export const ledgerOperations = {
+  assertFact,
+  setFact,
+  endFact,
+  retractFact,
+  writeBatch,
+  recordStateEvent,
+  factsAsOf,
+  timeline,
+  factHistory,
+  stateChain,
+  ledgerEvents,
+};

@@ -1,0 +1,90 @@
+import { name, time } from "../../../actors/fields.ts";
+import { asOfRequest, stateChainRequest, timelineRequest } from "../../../actors/ledger/requests.ts";
+import { slotView } from "../../../actors/ledger/slots.ts";
+import { eventView, factView, showEvent } from "../../../actors/ledger/views.ts";
+import { isRefusal } from "../../../actors/refusal.ts";
+import { z } from "../../../deps.ts";
+import { feedInput, feedOf, feedOutput } from "../../feed.ts";
+import { defineOperation } from "../../operation.ts";
+
+const factList = {
+  field: "facts",
+  columns: [
+    ...["subject", "predicate", "value", "validFrom", "validTo", "space", "actor", "confidence", "trust", "txTime"],
+    ...["factId", "timelineId"],
+  ],
+};
+
+const cursor = z.string().nullable();
+
+export const factsAsOf = defineOperation({
+  method: "GET",
+  path: "/v1/facts",
+  summary: "What was true at `validAt`, as known at `txAt`",
+  action: "read the facts",
+  input: asOfRequest,
+  output: z.object({ facts: z.array(factView), validAt: z.iso.datetime(), txAt: z.iso.datetime(), cursor }),
+  list: factList,
+  run: (request, { platform }) => platform.reader.asOf(request),
+});
+
+export const timeline = defineOperation({
+  method: "GET",
+  path: "/v1/timeline",
+  summary: "Each stretch in which a predicate had a value, in valid-time order",
+  action: "read the timeline",
+  input: timelineRequest,
+  output: z.object({ facts: z.array(factView), txAt: z.iso.datetime(), cursor }),
+  list: factList,
+  run: (request, { platform }) => platform.reader.timeline(request),
+});
+
+export const factHistory = defineOperation({
+  method: "GET",
+  path: "/v1/facts/:factId/history",
+  summary: "Every event that touched a fact, oldest first",
+  action: "read the history",
+  input: z.strictObject({ factId: name }),
+  output: z.object({ events: z.array(eventView) }),
+  run: async ({ factId }, { platform }) => {
+    const events = await platform.reader.history(factId);
+    return isRefusal(events) ? events : { events };
+  },
+});
+
+export const stateChain = defineOperation({
+  method: "GET",
+  path: "/v1/state-chain",
+  summary: "Slots: each predicate's current value, with its history",
+  action: "read the slots",
+  input: stateChainRequest,
+  output: z.object({ count: z.number(), kept: z.number(), truncated: z.boolean(), items: z.array(slotView), cursor }),
+  list: { field: "items" },
+  run: async (request, { platform }) => {
+    const answer = await platform.reader.stateChain(request);
+    return isRefusal(answer) ? answer : answer.chain;
+  },
+});
+
+const eventsInput = z.strictObject({
+  subject: name.optional(),
+  space: name.optional(),
+  actor: name.optional(),
+  txFrom: time.optional(),
+  txTo: time.optional(),
+  ...feedInput,
+});
+
+export const ledgerEvents = defineOperation({
+  method: "GET",
+  path: "/v1/events",
+  summary: "Every change to the ledger, in order for each subject",
+  action: "read the events",
+  input: eventsInput,
+  output: z.object({ events: z.array(eventView), ...feedOutput }),
+  list: { field: "events" },
+  ...feedOf("events", ({ subject }: z.output<typeof eventsInput>) => subject, async ({ reader }, partition, query) => {
+    const page = await reader.shards.ask(partition, "events", query);
+    return { ...page, rows: page.rows.map((row) => ({ ...row, items: row.items.map(showEvent) })) };
+  }),
+});

@@ -1,0 +1,46 @@
+import { downloadBlob, uploadBlob } from "./blobs.ts";
+import { declareBody, listBodies, setPresence } from "./bodies.ts";
+import { readCluster } from "./cluster.ts";
+import { deployCognet, listCognets, readParams, setParams, undeployCognet } from "./cognets.ts";
+import { changeSession, listSessions, readWorld } from "./instances.ts";
+import { ledgerOperations } from "./ledger/mod.ts";
+import { listOutputs, listTelemetry } from "./outputs.ts";
+import { discardParked, listParked, retryParked } from "./parked.ts";
+import { listTicks, sessionLog, sessionStart } from "./record.ts";
+import { listStimuli, publishRows, publishStimuli, recordingProgress } from "./stimuli.ts";
+
+/** Every operation, by the name that it has in the OpenAPI document. */
+export const operations = {
+  ...ledgerOperations,
+
+  publishStimuli,
+  listStimuli,
+  publishRows,
+  recordingProgress,
+  uploadBlob,
+  downloadBlob,
+  declareBody,
+  setPresence,
+  listBodies,
+
+  deployCognet,
+  undeployCognet,
+  listCognets,
+  setParams,
+  readParams,
+  listOutputs,
+  listTelemetry,
+  readWorld,
+  listSessions,
+  changeSession,
+  listParked,
+  retryParked,
+  discardParked,
+  sessionStart,
+  listTicks,
+  sessionLog,
+
+  readCluster,
+};
+
+export type Operations = typeof operations;

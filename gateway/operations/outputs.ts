@@ -1,0 +1,52 @@
+import { outputView, telemetryView } from "../../actors/cognet/views.ts";
+import { name, time } from "../../actors/fields.ts";
+import { z } from "../../deps.ts";
+import { feedInput, feedOf, feedOutput } from "../feed.ts";
+import { defineOperation } from "../operation.ts";
+
+const telemetryInput = z.strictObject({
+  cognet: name.optional(),
+  body: name.optional(),
+  bodies: name.optional().meta({ description: "A glob." }),
+  type: name.optional(),
+  from: time.optional(),
+  to: time.optional(),
+  ...feedInput,
+});
+
+const outputsInput = telemetryInput.extend({
+  type: outputView.shape.type.optional(),
+  withheld: z.boolean().default(false).meta({
+    description: "Also list the commands that were kept from their bodies.",
+  }),
+});
+
+export const listOutputs = defineOperation({
+  method: "GET",
+  path: "/v1/outputs",
+  summary: "What cognets have told their bodies, in order for each body",
+  action: "read the outputs",
+  input: outputsInput,
+  output: z.object({ outputs: z.array(outputView), ...feedOutput }),
+  list: { field: "outputs", columns: ["time", "body", "cognet", "type", "data", "withheld", "id"] },
+  ...feedOf(
+    "outputs",
+    ({ body }: z.output<typeof outputsInput>) => body,
+    ({ cognets }, partition, query) => cognets.ask(partition, "outputs", query),
+  ),
+});
+
+export const listTelemetry = defineOperation({
+  method: "GET",
+  path: "/v1/telemetry",
+  summary: "What cognets have emitted or logged",
+  action: "read the telemetry",
+  input: telemetryInput,
+  output: z.object({ telemetry: z.array(telemetryView), ...feedOutput }),
+  list: { field: "telemetry" },
+  ...feedOf(
+    "telemetry",
+    ({ body }: z.output<typeof telemetryInput>) => body,
+    ({ cognets }, partition, query) => cognets.ask(partition, "telemetry", query),
+  ),
+});

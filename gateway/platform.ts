@@ -1,0 +1,25 @@
+import type { CognetMessage } from "../actors/cognet/message.ts";
+import type { Outside } from "../actors/cognet/outside/outside.ts";
+import type { CognetQueries } from "../actors/cognet/queries.ts";
+import type { Deployment } from "../actors/cognet/record.ts";
+import type { LedgerReader } from "../actors/ledger/ledger_reader.ts";
+import type { LedgerWriter } from "../actors/ledger/ledger_writer.ts";
+import type { Shards } from "../actors/runtime/shard_kind.ts";
+import type { Blobs } from "../streams/blobs.ts";
+import type { ClusterStatus } from "./operations/cluster.ts";
+
+export type CognetShards = Shards<CognetMessage, CognetQueries>;
+
+/** All that an operation can reach. None of it is the gateway's own state, so any gateway can serve any request. */
+export interface Platform {
+  storeId: string;
+  reader: LedgerReader;
+  writer: LedgerWriter;
+  cognets: CognetShards;
+  blobs: Blobs;
+  outside: Outside;
+  wallMs(): number;
+  /** Notes what is now deployed under a name, and gives the change its place among all others. */
+  register(name: string, deployment: Deployment | null): Promise<number>;
+  cluster(): Promise<ClusterStatus>;
+}

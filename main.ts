@@ -1,0 +1,20 @@
+#!/usr/bin/env -S deno run -A
+/** The `ganglion` command. */
+
+import { cognetCommands } from "./gateway/commands/cognets/mod.ts";
+import { ledgerCommands } from "./gateway/commands/ledger/mod.ts";
+import { runCommandLine } from "./gateway/commands/program.ts";
+import { sensorCommands } from "./gateway/commands/sensors/mod.ts";
+import { addStatus } from "./gateway/commands/status.ts";
+import { addUp } from "./gateway/commands/up.ts";
+import { simCommands } from "./sim/commands/mod.ts";
+
+Deno.exit(
+  await runCommandLine(Deno.args, {
+    "Nodes": [addUp, addStatus],
+    "Simulations": simCommands,
+    "Cognets": cognetCommands,
+    "Sensors": sensorCommands,
+    "The ledger": ledgerCommands,
+  }),
+);

@@ -1,0 +1,27 @@
+/**
+ * Ganglion as a library: `connect` to a node, `start` one in this process, or try a cognet with `testCognet`.
+ * Everything exported here keeps working in every later release.
+ *
+ * @module
+ */
+
+export type { CallOptions } from "./gateway/client/api.ts";
+export { type Client, connect, type Followed, type Ledger } from "./gateway/client/client.ts";
+export type { Fact, LedgerEvent, Output, Slot, Stimulus } from "./gateway/client/client.ts";
+export { GanglionError } from "./gateway/client/error.ts";
+export { type RunningNode, start, type StartOptions } from "./gateway/node/start.ts";
+
+// The types that cognets name.
+export type {
+  Body,
+  ChatMessage,
+  Control,
+  Entity,
+  Entry,
+  Frame,
+  Json,
+  Presence,
+  Ref,
+  RunResult,
+} from "./actors/cognet/api.ts";
+export type { Sense, StartSource, System } from "./actors/cognet/api.ts";

@@ -1,0 +1,8 @@
+declare global {
+  interface CognetComponents {
+    /** What the room's light says, and the sensed time of the reading that said so. */
+    occupancy: { occupied: boolean; sensedMs: number };
+  }
+}
+
+export {};

@@ -1,0 +1,3 @@
+import type { AddCommands } from "../../gateway/commands/program.ts";
+
+export const simCommands: AddCommands[] = [];
