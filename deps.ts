@@ -30,3 +30,4 @@ export const loadMcap = (): Promise<typeof import("@mcap/core")> => import("@mca
 export const loadRosMessages = (): Promise<typeof import("@foxglove/rosmsg")> => import("@foxglove/rosmsg");
 export const loadRosSerialization = (): Promise<typeof import("@foxglove/rosmsg2-serialization")> =>
   import("@foxglove/rosmsg2-serialization");
+export const loadMqtt = (): Promise<typeof import("mqtt")> => import("mqtt");
