@@ -10,6 +10,7 @@ export { type Client, connect, type Followed, type Ledger } from "./gateway/clie
 export type { Fact, LedgerEvent, Output, Slot, Stimulus } from "./gateway/client/client.ts";
 export { GanglionError } from "./gateway/client/error.ts";
 export { type RunningNode, start, type StartOptions } from "./gateway/node/start.ts";
+export { type CognetUnderTest, testCognet, type TestOptions } from "./gateway/rehearsal/test_cognet.ts";
 
 // The types that cognets name.
 export type {

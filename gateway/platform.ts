@@ -6,6 +6,7 @@ import type { LedgerReader } from "../actors/ledger/ledger_reader.ts";
 import type { LedgerWriter } from "../actors/ledger/ledger_writer.ts";
 import type { Shards } from "../actors/runtime/shard_kind.ts";
 import type { Blobs } from "../streams/blobs.ts";
+import type { Catalog } from "../streams/catalog.ts";
 import type { ClusterStatus } from "./operations/cluster.ts";
 
 export type CognetShards = Shards<CognetMessage, CognetQueries>;
@@ -17,6 +18,8 @@ export interface Platform {
   writer: LedgerWriter;
   cognets: CognetShards;
   blobs: Blobs;
+  /** The cursors of consumers that must go on where they stopped, by name. */
+  bookmarks: Pick<Catalog<string>, "get" | "put">;
   outside: Outside;
   wallMs(): number;
   /** Notes what is now deployed under a name, and gives the change its place among all others. */

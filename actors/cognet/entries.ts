@@ -1,7 +1,8 @@
 /** Stored stimuli and outputs, as the entries that a cognet sees. The sandbox and the host both make them here. */
 
 import type { Entry, SenseKind } from "./api.ts";
-import type { BodyEvent, Output, Sensed } from "./record.ts";
+import type { BodyEvent, Output, Sensed, Tick } from "./record.ts";
+import type { Logged } from "./sandbox/protocol.ts";
 
 export function kindOf({ values, ref }: Sensed): SenseKind {
   return values ? "vector" : !ref ? "text" : ref.mime.startsWith("audio/") ? "audio" : "visual";
@@ -36,6 +37,16 @@ export function outputEntries(outputs: readonly Output[], ms: number, firstSeq: 
     trust: "attested",
     data: { kind: type, channel: "", values: [], ...data },
   }));
+}
+
+/** What a finished tick added to its session's log: the stimuli of the event that it handled, and then its outputs. */
+export function logOf({ outputs = [], time, seq, parked }: Tick, event: BodyEvent | undefined): Logged[] {
+  if (parked !== undefined) return [];
+  const stimuli = event ? stimulusEntries(event, seq - outputs.length - event.stimuli.length) : [];
+  return [
+    ...stimuli.map((entry): Logged => ({ entry, n: event?.n })),
+    ...outputEntries(outputs, time, seq - outputs.length).map((entry): Logged => ({ entry })),
+  ];
 }
 
 const blobScheme = "ganglion:blob/";

@@ -57,7 +57,9 @@ export interface CognetQueries {
   /** What a replay of the session starts from. */
   sessionStart(
     id: SessionId,
-  ): { session: string; idPrefix: string; firstSeq: number; world: World; lastTick: number } | null;
+  ):
+    | { session: string; idPrefix: string; firstSeq: number; world: World; store: [string, string][]; lastTick: number }
+    | null;
   log(query: SessionId & { from: number; to: number }): Logged[] | null;
   parked(
     query: Partial<InstanceId> & { id?: string; after?: ParkedKey; limit: number },
@@ -109,6 +111,7 @@ export function cognetQueries(
         idPrefix: prefix,
         firstSeq: 0,
         world: sessions.worldAfter(session, 0),
+        store: [],
         lastTick: tick,
       })),
     log: (query) => inSession(query, (session) => index.log(session, query.from, query.to)),

@@ -134,7 +134,7 @@ export interface SessionEntry extends InstanceId, SessionChange {
 /** Why a tick ran. */
 export type Cause =
   /** `quiet` leaves the hooks out, because they have failed. `services` says which are bound. */
-  | { by: "boot"; source: StartSource; version: string; services: Record<string, boolean>; quiet?: true }
+  | { by: "boot"; source: StartSource; version: string; services: Record<string, boolean>; quiet?: true; from: Outset }
   | { by: "event"; n: number }
   /** `until` is where the clock was heading, which decides how many periods were missed. */
   | { by: "timer"; until: number }
@@ -182,6 +182,11 @@ export interface Standing {
   behind?: Record<string, number>;
   /** Whether any timer is set. */
   timers?: true;
+}
+
+/** What an instance boots from, apart from its world and its store. `cursor` is the last event that it handled. */
+export interface Outset extends Standing {
+  cursor: number;
 }
 
 /** All that one tick did, and where it left the instance. Values of the world and the store are JSON text. */

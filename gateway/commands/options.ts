@@ -17,8 +17,13 @@ export interface ClientFlags {
 }
 
 /** Adds a subcommand that talks to a node. */
-export function clientCommand(parent: Command, usage: string, description: string): Command {
-  return parent.command(usage).description(description)
+export function clientCommand(
+  parent: Command,
+  usage: string,
+  description: string,
+  { isDefault = false } = {},
+): Command {
+  return parent.command(usage, { isDefault }).description(description)
     .addOption(new Option("--url <url>", "the node").env("GANGLION_URL").default(defaults.url))
     .addOption(new Option("--token <token>", "the token to present").env("GANGLION_TOKEN"))
     .option("--json", "print JSON");

@@ -81,6 +81,7 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
     writer: new LedgerWriter(reader),
     cognets: routers.cognet,
     blobs: store.blobs,
+    bookmarks: store.catalog("bookmark"),
     register: (name, deployment) => deployments.put(name, { name, deployment }),
     cluster: () => clusterStatus(store, roster.hosts, ({ kind, partition }) => routers[kind].status(partition)),
   };

@@ -1,6 +1,5 @@
 import { cognetKind } from "../../actors/cognet/cognet_shard.ts";
 import { Sandboxes } from "../../actors/cognet/host/sandboxes.ts";
-import { type Config, parseConfig } from "../../actors/cognet/outside/config.ts";
 import { Outside } from "../../actors/cognet/outside/outside.ts";
 import type { CognetEntry } from "../../actors/cognet/record.ts";
 import { LedgerReader } from "../../actors/ledger/ledger_reader.ts";
@@ -19,7 +18,6 @@ import type { Platform } from "../platform.ts";
 export interface ScratchOptions {
   /** What cognets can reach. By default, nothing. */
   outside?: Outside;
-  config?: Config;
   wallMs?: () => number;
   /** Resets every instance before each of its ticks. */
   forceRestarts?: boolean;
@@ -32,8 +30,7 @@ export interface ScratchOptions {
  * temporary store of the commands that need no node.
  */
 export function scratchNode(options: ScratchOptions = {}): { api: Api } & AsyncDisposable {
-  const { config = parseConfig({}), outside = new Outside(config), wallMs = Date.now, forceRestarts, onEntry } =
-    options;
+  const { outside = new Outside({}), wallMs = Date.now, forceRestarts, onEntry } = options;
   const held = new AsyncDisposableStack();
   const blobs = held.use(temporaryBlobs());
   const sandboxes = held.use(new Sandboxes(blobs, (cognet) => outside.allowanceOf(cognet)));
@@ -45,10 +42,15 @@ export function scratchNode(options: ScratchOptions = {}): { api: Api } & AsyncD
     ...{ storeId, reader, blobs, outside, wallMs },
     writer: new LedgerWriter(reader),
     cognets: held.use(new ScratchShard(kind, onEntry)),
+    bookmarks: { get: () => Promise.resolve(null), put: () => lacks("keep a bookmark") },
     register: () => Promise.resolve(++revision),
-    cluster: () => Promise.reject(new Failure("Cannot read the cluster: a temporary store has none.")),
+    cluster: () => lacks("read the cluster"),
   };
   return { api: new Api(new LocalTransport(platform, system)), [Symbol.asyncDispose]: () => held.disposeAsync() };
+}
+
+function lacks(action: string): Promise<never> {
+  return Promise.reject(new Failure(`Cannot ${action}: this is only a temporary store.`));
 }
 
 /** On disk, since a recording's pictures may not fit in memory. */

@@ -23,6 +23,9 @@ export const sessionStart = defineOperation({
     idPrefix: z.string(),
     firstSeq: z.number(),
     world: z.custom<World>(),
+    store: z.array(z.tuple([z.string(), z.string()])).meta({
+      description: "As it was before the first tick that is kept.",
+    }),
     lastTick: z.number(),
   }),
   run: async (id, { platform: { cognets } }) =>

@@ -13,7 +13,7 @@ export function artifactBytes({ code, sourceMap }: Artifact): Uint8Array {
   return new TextEncoder().encode(JSON.stringify({ v: formatVersion, code, sourceMap }));
 }
 
-export async function loadArtifact(blobs: Blobs, version: string): Promise<Artifact> {
+export async function loadArtifact(blobs: Pick<Blobs, "get">, version: string): Promise<Artifact> {
   const bytes = await blobs.get(version);
   if (!bytes) {
     throw new Failure(`Cannot load the cognet's code ${version}: the store doesn't have it. Deploy it again.`);

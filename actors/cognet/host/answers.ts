@@ -60,7 +60,8 @@ export class Answers {
     const { context, index } = this.parts;
     await context.flush();
     const session = index.instances.sessions.byId(index.instances.get(instance).sessionRow);
-    return { value: JSON.stringify(session ? index.log(session, from, to) : []) };
+    const log = session ? index.log(session, from, to) : [];
+    return isRefusal(log) ? { error: log.message } : { value: JSON.stringify(log) };
   }
 
   async #readLedger(instance: HostedInstance, { ask, query }: Extract<Request, { query: unknown }>): Promise<Reply> {

@@ -10,7 +10,7 @@ export class Child {
 
   constructor(args: string[], heapBytesMax: number, env: Record<string, string> = {}) {
     const heap = `--v8-flags=--max-old-space-size=${Math.floor(heapBytesMax / 2 ** 20)}`;
-    const command = [Deno.execPath(), "run", "--quiet", "--no-prompt", "--no-check", "--cached-only", heap, ...args];
+    const command = [Deno.execPath(), "run", "--quiet", "--no-prompt", "--no-check", heap, ...args];
     const isWindows = Deno.build.os === "windows";
     const [program = "", ...rest] = isWindows ? command : ["/bin/sh", "-c", watched, "ganglion-sandbox", ...command];
     this.process = new Deno.Command(program, {
@@ -43,7 +43,7 @@ export async function headOf(stream: ReadableStream<Uint8Array>, lengthMax: numb
   return head.slice(0, lengthMax);
 }
 
-/** What Deno itself needs to find the modules that it has cached. The child's code may read none of it. */
+/** What Deno itself needs to find or fetch the sandbox's modules. The child's code may read none of it. */
 function moduleCacheEnv(): Record<string, string> {
   const names = [
     "DENO_DIR",
@@ -54,6 +54,11 @@ function moduleCacheEnv(): Record<string, string> {
     "SYSTEMROOT",
     "NPM_CONFIG_REGISTRY",
     "PATH",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "DENO_CERT",
+    "DENO_TLS_CA_STORE",
+    "NODE_EXTRA_CA_CERTS",
   ];
   return Object.fromEntries(names.flatMap((name) => Deno.env.has(name) ? [[name, Deno.env.get(name) ?? ""]] : []));
 }

@@ -38,6 +38,7 @@ export class HostedInstance implements InstanceId {
   readonly #lifecycle = startInstanceLifecycle();
   #tick = 0;
   #session = "";
+  #trimmedAt = 0;
   #version = "";
   /** Its hooks have failed, so it boots without them. */
   #quiet = false;
@@ -77,6 +78,7 @@ export class HostedInstance implements InstanceId {
     this.#tick = row.tick;
     this.#session = row.session;
     this.#version = version;
+    this.#trimmedAt = index.trimmedAt;
     this.process = process;
     this.view = view;
     this.boots++;
@@ -85,18 +87,18 @@ export class HostedInstance implements InstanceId {
     const clock = view.clock === "live"
       ? Math.max(mailClock, this.standing.clock)
       : Math.min(mailClock, this.standing.clock);
-    const state = {
-      ...this.standing,
-      clock: Math.min(clock, this.standing.clock),
-      idPrefix: row.prefix,
-      seed: seedOf(this),
-      cursor: row.cursor,
-      firstSeq: 0,
-      world: index.instances.sessions.world(row.sessionRow),
-      store: index.instances.store(row),
-    };
-    const cause = { by: "boot", source, version, services, quiet: this.#quiet || undefined } as const;
+    const from = { ...this.standing, clock: Math.min(clock, this.standing.clock), cursor: row.cursor };
+    const [world, store] = [index.instances.sessions.world(row.sessionRow), index.instances.store(row)];
+    const state = { ...from, idPrefix: row.prefix, seed: seedOf(this), firstSeq: index.firstSeqOf(row), world, store };
+    const cause = { by: "boot", source, version, services, quiet: this.#quiet || undefined, from } as const;
     return { do: "boot", handle: this.handle, clock, view, cause, state };
+  }
+
+  /** Where its session's log now starts, if the shard has been trimmed since its sandbox last heard. */
+  newFirstSeq(index: CognetIndex): number | undefined {
+    if (this.#trimmedAt === index.trimmedAt) return undefined;
+    this.#trimmedAt = index.trimmedAt;
+    return index.firstSeqOf(index.instances.get(this));
   }
 
   /** The journal entry for a tick that it has finished. */

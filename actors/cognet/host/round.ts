@@ -49,18 +49,17 @@ export class Round implements RunHandlers {
   /** Plans up to `share` of an instance's mail, behind a boot if it isn't loaded. */
   plan(instance: HostedInstance, share: number, setting: BootSetting): void {
     const { handle } = instance;
-    const boots = instance.boots;
     if (instance.isOverdue) this.#add(instance, { do: "backlog", handle, clock: instance.standing.clock });
     instance.isOverdue = false;
     for (const mail of instance.mailbox.slice(0, instance.isSuspect ? 1 : Math.min(share, instance.window))) {
       if (isDeparture(mail)) return this.end(instance, mail);
       if (!instance.isLoaded) this.#add(instance, instance.boot(this.loaded.process, mail, setting));
-      const { clock } = mail;
       const view = mail.view === instance.view ? undefined : instance.view = mail.view;
-      if (mail.is === "event") this.#add(instance, { do: "event", handle, clock, view, event: mail.event }, mail);
-      else if (mail.is === "result" && mail.boot === boots && boots === instance.boots) {
-        this.#add(instance, { do: "result", handle, clock, view, call: mail.call, reply: mail.reply }, mail);
-      } else this.#add(instance, { do: "advance", handle, clock, view }, mail);
+      const common = { handle, clock: mail.clock, view, firstSeq: instance.newFirstSeq(setting.index) };
+      if (mail.is === "event") this.#add(instance, { do: "event", event: mail.event, ...common }, mail);
+      else if (mail.is === "result" && mail.boot === instance.boots) {
+        this.#add(instance, { do: "result", call: mail.call, reply: mail.reply, ...common }, mail);
+      } else this.#add(instance, { do: "advance", ...common }, mail);
       if (this.isFull) return;
     }
   }

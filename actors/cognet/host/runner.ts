@@ -34,7 +34,9 @@ const timerMsMax = 2 ** 31 - 1;
 
 /** Runs the instances of one cognet on one shard, in the background, and hands their ticks to the shard to commit. */
 export class Runner implements RoundListener {
-  deployment: Deployment | null = null;
+  /** What is deployed, and what the instances are running. Even the same code, deployed again, reloads them. */
+  #wanted: Deployment | null = null;
+  #current: Deployment | null = null;
   readonly #instances = new Map<string, HostedInstance>();
   /** The instances with something to do, in the order of their turns. */
   readonly #ready = new Set<HostedInstance>();
@@ -64,7 +66,7 @@ export class Runner implements RoundListener {
   }
 
   deploy(deployment: Deployment | null): void {
-    this.deployment = deployment;
+    this.#wanted = deployment;
     this.#start();
   }
 
@@ -127,7 +129,7 @@ export class Runner implements RoundListener {
   }
 
   ask(instance: HostedInstance, question: Question): Promise<Reply> {
-    return this.setting.answers.answer(instance, this.#sandbox?.deployment.uses ?? {}, question);
+    return this.setting.answers.answer(instance, this.#current?.uses ?? {}, question);
   }
 
   #start(): void {
@@ -150,7 +152,7 @@ export class Runner implements RoundListener {
   }
 
   get #isOutdated(): boolean {
-    return this.#sandbox?.deployment.version !== this.deployment?.version;
+    return this.#current !== this.#wanted;
   }
 
   async #takeTurn(sandbox: Sandbox): Promise<void> {
@@ -164,7 +166,7 @@ export class Runner implements RoundListener {
 
   async #playRound(loaded: Loaded, shared: Sandbox | null, instances: HostedInstance[]): Promise<void> {
     const { context, index, answers, termStart, forceRestarts } = this.setting;
-    const deployment = this.#sandbox?.deployment;
+    const deployment = this.#current;
     if (!deployment) return;
     const round = new Round(loaded, this);
     for (const handle of shared?.orphans.splice(0) ?? []) round.drop(handle);
@@ -202,8 +204,10 @@ export class Runner implements RoundListener {
     }
     this.setting.context.signal.throwIfAborted();
     for (const instance of this.#instances.values()) instance.reset("reload");
+    this.#current = this.#wanted;
+    const next = this.#current && this.setting.sandboxes.hold(this.#current);
     this.#releaseSandbox();
-    this.#sandbox = this.deployment && this.setting.sandboxes.hold(this.deployment);
+    this.#sandbox = next;
     this.#sandbox?.onLoss.add(this.#onLoss);
     if (!this.#sandbox) this.#abandon();
   }

@@ -48,7 +48,7 @@ export class SandboxProcess implements AsyncDisposable {
   readonly ended: Promise<void>;
 
   constructor(private readonly allowance: Allowance) {
-    this.#child = new Child(["--config", configFile, "--no-lock", entryPoint], allowance.memoryBytes);
+    this.#child = new Child(["--config", configFile, "--frozen", entryPoint], allowance.memoryBytes);
     this.#writer = this.#child.process.stdin.getWriter();
     this.#lines = linesOf(this.#child.process.stdout);
     this.ended = this.#child.process.status.then(() => void (this.#isDead = true));

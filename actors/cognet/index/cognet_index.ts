@@ -2,7 +2,7 @@ import type { Placed } from "../../../streams/journal.ts";
 import { limits } from "../../../streams/limits.ts";
 import { globMatcher } from "../../names.ts";
 import type { Database } from "../../runtime/database.ts";
-import { outputEntries, stimulusEntries } from "../entries.ts";
+import { logOf } from "../entries.ts";
 import type { CognetEntry, DeployEntry, MemoryWrite, ParamsEntry, TickEntry } from "../record.ts";
 import type { Logged } from "../sandbox/protocol.ts";
 import { bodySchema, BodyTables } from "./body_tables.ts";
@@ -39,6 +39,12 @@ export class CognetIndex {
   readonly instances: InstanceTables;
   /** The journal position of the last tick. */
   end: number;
+
+  trimmedAt = 0;
+
+  firstSeqOf(_row: { sessionRow: number }): number {
+    return 0;
+  }
 
   constructor(readonly db: Database) {
     this.bodies = new BodyTables(db);
@@ -107,13 +113,7 @@ export class CognetIndex {
     const log: Logged[] = [];
     let bytes = 0;
     for (const { tick } of this.instances.sessions.loggedTicks(session, from, to)) {
-      const { cause, outputs = [], time, seq } = tick;
-      const event = cause.by === "event" ? this.bodies.event(tick.body, cause.n) : undefined;
-      const stimuli = event ? stimulusEntries(event, seq - outputs.length - event.stimuli.length) : [];
-      const entries = [
-        ...stimuli.map((entry): Logged => ({ entry, n: event?.n })),
-        ...outputEntries(outputs, time, seq - outputs.length).map((entry): Logged => ({ entry })),
-      ];
+      const entries = logOf(tick, tick.cause.by === "event" ? this.bodies.event(tick.body, tick.cause.n) : undefined);
       for (const logged of entries) if (logged.entry.time.seq >= from && logged.entry.time.seq < to) log.push(logged);
       bytes += JSON.stringify(entries).length;
       if (bytes > limits.pageBytesMax) break;

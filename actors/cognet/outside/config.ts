@@ -1,6 +1,6 @@
 import { z } from "../../../deps.ts";
 import { Failure, messageOf } from "../../../streams/failure.ts";
-import { causeOf } from "../../../streams/server/system_error.ts";
+import { readTextFile } from "../../../streams/text_file.ts";
 import { check, name } from "../../fields.ts";
 import { isRefusal } from "../../refusal.ts";
 
@@ -60,14 +60,10 @@ export function parseConfig(input: unknown, origin = "the configuration"): Confi
 }
 
 export async function readConfig(path: string): Promise<Config> {
-  const bytes = await Deno.readFile(path).catch((error) => {
-    throw new Failure(`Cannot read the configuration ${path}: ${causeOf(error)}.`);
-  });
+  const text = await readTextFile(path, "the configuration");
   let input: unknown;
   try {
-    input = JSON.parse(
-      new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8").decode(bytes),
-    );
+    input = JSON.parse(text);
   } catch (error) {
     // The parser's message may quote the file, which may hold a secret.
     const place = /line \d+ column \d+/.exec(messageOf(error));

@@ -59,6 +59,8 @@ export class Instance {
 
   async perform(step: Step, report: (result: TickResult) => void): Promise<void> {
     if (step.view) this.#see(step.view, step.clock);
+    this.#ids = step.ids ?? this.#ids;
+    this.log.firstSeq = step.firstSeq ?? this.log.firstSeq;
     for (let time; (time = this.timers.nextFiring(step.clock)) !== null;) {
       report(await this.#fireTimers(time, step.clock));
       if (step.do === "advance" && step.once) return;

@@ -1,16 +1,14 @@
 /** What crosses the pipe between a host and a sandbox: one JSON value a line. */
 
 import type { Entry } from "../api.ts";
-import type { BodyEvent, BodyView, Cause, Reply, Request, Standing, SystemOutline, Tick } from "../record.ts";
+import type { BodyEvent, BodyView, Cause, Outset, Reply, Request, SystemOutline, Tick } from "../record.ts";
 
 /** What an instance boots from. */
-export interface InstanceState extends Standing {
+export interface InstanceState extends Outset {
   /** Starts every id that it makes. */
   idPrefix: string;
   /** Tells its random numbers from other instances'. */
   seed: string;
-  /** The last event that it handled. */
-  cursor: number;
   firstSeq: number;
   world: [entity: string, component: string, value: string][];
   store: [key: string, value: string][];
@@ -18,10 +16,11 @@ export interface InstanceState extends Standing {
 
 /**
  * One thing for the instance `handle` to do. Each is one tick, behind the ticks of any timers that are due by `clock`.
- * `advance` is only those timers, or with `once` only the first.
+ * `advance` is only those timers, or with `once` only the first. A replay also sets `ids`, the count of ids made so far.
+ * `view` and `firstSeq` are only sent when they have changed.
  */
 export type Step =
-  & { handle: number; clock: number; view?: BodyView }
+  & { handle: number; clock: number; view?: BodyView; ids?: number; firstSeq?: number }
   & (
     | { do: "boot"; cause: Extract<Cause, { by: "boot" }>; state: InstanceState }
     | { do: "event"; event: BodyEvent }

@@ -13,7 +13,8 @@ export class SessionLog {
   #tail: string[] | null = null;
 
   constructor(
-    readonly firstSeq: number,
+    /** The oldest entry that hasn't been trimmed. */
+    public firstSeq: number,
     /** The seq of the next entry. */
     public length: number,
     private readonly fetch: (from: number, to: number) => Logged[],

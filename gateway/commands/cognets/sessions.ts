@@ -1,0 +1,48 @@
+import type { Command } from "../../../deps.ts";
+import { apiOf, clientCommand, type ClientFlags, integer, required } from "../options.ts";
+import { print, printTable, safeJson } from "../terminal.ts";
+
+export interface InstanceFlags {
+  cognet: string;
+  body: string;
+}
+
+type Flags = ClientFlags & InstanceFlags & { session?: string; atSeq?: number };
+
+/** Adds a subcommand that is about one instance. */
+export function instanceCommand(parent: Command, usage: string, description: string): Command {
+  return clientCommand(parent, usage, description)
+    .requiredOption("--cognet <name>", "the cognet")
+    .requiredOption("--body <id>", "the body");
+}
+
+export function addSessions(program: Command): void {
+  const group = program.command("session").description("list, clear, resume or fork an instance's sessions");
+  instanceCommand(group, "list", "show the sessions, oldest first").action(async (flags: Flags) => {
+    const { sessions } = await (await apiOf(flags)).call("listSessions", { cognet: flags.cognet, body: flags.body });
+    if (flags.json) return print(safeJson({ sessions }));
+    printTable(
+      ["SESSION", "BEGAN", "AT", "ENTRIES", ""],
+      sessions.map((
+        { session, began, parent, time, entries, current },
+      ) => [session, parent ? `fork of ${parent}` : began, time ?? "-", String(entries), current ? "current" : ""]),
+    );
+  });
+  instanceCommand(group, "clear", "start a session with an empty world and log")
+    .action((flags: Flags) => change("clear", undefined, flags));
+  instanceCommand(group, "resume [session]", "go back to an earlier session")
+    .option("--session <id>", "the same as the argument")
+    .action((session: string | undefined, flags: Flags) =>
+      change("resume", required("session", flags.session, session), flags)
+    );
+  instanceCommand(group, "fork [session]", "branch off the current session, or another")
+    .option("--session <id>", "the same as the argument")
+    .option("--at-seq <n>", "branch off behind the tick that holds this entry (default: the last)", integer(0))
+    .action((session: string | undefined, flags: Flags) => change("fork", flags.session ?? session, flags));
+}
+
+async function change(action: "clear" | "resume" | "fork", session: string | undefined, flags: Flags): Promise<void> {
+  const { cognet, body, atSeq } = flags;
+  const changed = await (await apiOf(flags)).call("changeSession", { cognet, body, action, session, atSeq });
+  print(flags.json ? safeJson(changed) : `The session is now ${changed.session}`);
+}
