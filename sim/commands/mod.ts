@@ -1,3 +1,5 @@
 import type { AddCommands } from "../../gateway/commands/program.ts";
+import { addDemo } from "./demo.ts";
+import { addSim } from "./sim.ts";
 
-export const simCommands: AddCommands[] = [];
+export const simCommands: AddCommands[] = [addDemo, addSim];

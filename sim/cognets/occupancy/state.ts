@@ -1,6 +1,6 @@
 declare global {
   interface CognetComponents {
-    /** What the room's light says, and the sensed time of the reading that said so. */
+    /** What the room's light says, and the sensed time of the reading that first said so. */
     occupancy: { occupied: boolean; sensedMs: number };
   }
 }

@@ -1,20 +1,46 @@
+import type { Entry } from "ganglion";
+
 /** Above this a room's own lights are on. Daylight alone stays under it. The param `litLux` overrides it. */
 const litLux = 365;
+/** How many entries of the session's log are searched for the readings around a late one. */
+const lookBack = 1_000;
+/** How long a late reading speaks for when it is older than all of those. */
+const loneReadingMs = 60_000;
 
 export default defineSystem({
   reads: ["stimuli"],
   writes: ["occupancy"],
 
-  run({ stimuli }): void {
+  async run({ stimuli }): Promise<void> {
     // The sensor is found by what it is, so the cognet fits any room, whatever its channels are called.
     const eye = kernel.body()?.senses.find((sense) => sense.profile === "illuminance");
-    for (const { data, time } of stimuli) {
-      const [lux] = data.values;
-      if (data.channel !== eye?.channel || lux === undefined) continue;
+    for (const reading of stimuli) {
+      const { data: { channel, values: [lux] }, time, late } = reading;
+      // A reading from the future comes from a wrong clock, so nobody knows when it was true.
+      if (channel !== eye?.channel || lux === undefined || time.ms > time.receivedMs + 60_000) continue;
       const occupied = lux > (kernel.params().litLux ?? litLux);
-      if (occupied === ecs.get("room", "occupancy")?.occupied) continue;
-      ecs.set({ id: "room", components: { occupancy: { occupied, sensedMs: time.ms } } });
-      kernel.memory.set({ predicate: "occupied", value: occupied, validFrom: time.ms });
+      const belief = { predicate: "occupied", value: occupied, validFrom: time.ms };
+      if (late) {
+        // Only changes are written, so an open entry would also overrule the newer readings that changed nothing.
+        kernel.memory.set({ ...belief, validTo: nextReadingMs(reading) });
+      } else if (occupied !== ecs.get("room", "occupancy")?.occupied) {
+        ecs.set({ id: "room", components: { occupancy: { occupied, sensedMs: time.ms } } });
+        kernel.memory.set(belief);
+      } else {
+        // Nobody tells a cognet that its fact was retracted, so it looks before it decides that there is no news.
+        const facts = await kernel.memory.asOf({ predicate: "occupied", space: "default", validAt: time.ms });
+        if (!facts.some(({ value }) => value === occupied)) kernel.memory.set(belief);
+      }
     }
   },
 });
+
+/** When the reading was sensed that follows a late one. */
+function nextReadingMs({ data, time }: Entry): number {
+  const { session } = kernel.store;
+  const readings = session.get({ after: Math.max(time.seq - lookBack, session.firstSeq - 1) })
+    .filter((entry) => entry.data.channel === data.channel);
+  const later = readings.map((entry) => entry.time.ms).filter((ms) => ms > time.ms);
+  const seesAll = later.length > 0 && readings.some((entry) => !entry.late && entry.time.ms <= time.ms);
+  return Math.min(...later, seesAll ? Infinity : time.ms + loneReadingMs);
+}

@@ -1,0 +1,117 @@
+/** A node, a simulated building and its three cognets, told as they happen. */
+
+import { buildCognet } from "../../actors/cognet/deploy/bundle.ts";
+import { parseConfig } from "../../actors/cognet/outside/config.ts";
+import { apiOf } from "../../gateway/commands/options.ts";
+import { count, print, printError, printTable, progressBar } from "../../gateway/commands/terminal.ts";
+import type { Api } from "../../gateway/client/api.ts";
+import { defaults } from "../../gateway/node/defaults.ts";
+import { startNode } from "../../gateway/node/node.ts";
+import { stderrLog } from "../../gateway/node/stderr_log.ts";
+import { Failure } from "../../streams/failure.ts";
+import { building, comfortCelsius, degreesOff, type Room } from "../building/room.ts";
+import { exampleFolder } from "../examples.ts";
+import type { Fault } from "../faults.ts";
+import { recordedStartMs, Simulation } from "../simulation.ts";
+import { dayMs } from "../world.ts";
+import { printQueries } from "./queries.ts";
+import { findRetraction, printRetraction } from "./retraction.ts";
+
+export interface DemoSetting {
+  once: boolean;
+  rooms: number;
+  port: number;
+  signal: AbortSignal;
+}
+
+const cognets = [
+  ["occupancy", "tells from the light whether anyone is in"],
+  ["thermostat", `moves the heater's valve to hold ${comfortCelsius} °C`],
+  ["health", "records what the sensors say, and takes it back when one turns out to be faulty"],
+] as const;
+
+/** Ten hours in, the first room's thermometer gives one wild reading. */
+const spike: Fault = { kind: "spike", channel: "/temperature", fromStep: 120, steps: 1 };
+
+export async function runDemo(setting: DemoSetting): Promise<void> {
+  await using held = new AsyncDisposableStack();
+  const dataDir = await Deno.makeTempDir({ prefix: "ganglion-demo-" });
+  held.defer(() => Deno.remove(dataDir, { recursive: true }));
+  printError("Starting a node in a temporary folder, which is removed at the end.");
+  const node = held.use(
+    await startNode({
+      ...{ dataDir, port: setting.port, listen: defaults.listen, role: "all", partitions: 1 },
+      ...{ config: parseConfig({}), log: stderrLog("text", "warn") },
+    }),
+  );
+  print(`Ganglion is listening on ${node.url}`);
+  const lost = node.broken.then((cause) => {
+    throw new Failure(`Cannot go on: the private nats-server ended (${cause}). Start the demo again.`);
+  });
+  try {
+    await Promise.race([show(node.url, setting), lost]);
+  } catch (error) {
+    // Ctrl-C also reaches the compiler, if that is running, and its end is no news.
+    if (!setting.signal.aborted) throw error;
+  }
+  if (setting.signal.aborted) printError("Stopping, and removing the demo's data.");
+}
+
+async function show(url: string, { once, rooms, signal }: DemoSetting): Promise<void> {
+  const api = await apiOf({ url });
+  if (signal.aborted) return;
+  printError("Compiling three cognets.");
+  await Promise.all(cognets.map(async ([name]) => api.call("deployCognet", await buildCognet(exampleFolder(name)))));
+  print(
+    `\nA simulated building has ${count(rooms, "room")}, each with a heater and sensors for light, warmth and CO2.`,
+  );
+  print("Three small sandboxed agents, called cognets, run for each room:");
+  for (const [name, job] of cognets) print(`  ${name.padEnd(10)}  ${job}`);
+
+  // A demo that stays up begins a day ago, so that it arrives at the present and can go on in real time.
+  const { recorded: stepMs } = building.stepMs;
+  const startMs = once ? recordedStartMs : Math.floor(Date.now() / stepMs) * stepMs - dayMs;
+  const simulation = await Simulation.open(api, building, {
+    ...{ bodies: rooms, seed: 1, startMs },
+    faults: ({ index }, step) => index === 0 && step === spike.fromStep ? spike : undefined,
+  });
+  {
+    printError(`\nSimulating ${once ? "a winter's day" : "the last 24 hours"}, as fast as the node can go.`);
+    using bar = progressBar("The day");
+    await simulation.run({ speed: Infinity, durationMs: dayMs, signal, onStep: (ms) => bar.show(ms / dayMs) });
+  }
+  if (signal.aborted) return;
+
+  await printDay(api, simulation, startMs);
+  const retraction = await findRetraction(api, "room-1");
+  await printRetraction(api, retraction);
+  if (once) return print("\nWithout --once the node stays up, and you get queries to try on it.");
+  let hasInvited = false;
+  await simulation.run({
+    ...{ speed: 1, durationMs: Infinity, signal },
+    onStep(): void {
+      if (!hasInvited) printQueries(url, retraction);
+      hasInvited = true;
+    },
+  });
+}
+
+async function printDay(api: Api, { members, counts, timeMs }: Simulation<Room>, startMs: number): Promise<void> {
+  const events = await api.all("ledgerEvents", { limit: 10_000 });
+  const [readings, commands] = [count(counts.readings, "reading"), count(counts.obeyed, "command")];
+  print(`\nThe day: ${readings} in, ${commands} out, ${count(events.length, "ledger event")}.\n`);
+  const shown = members.slice(0, 8);
+  const rows = await Promise.all(shown.map(async ({ id, state }) => {
+    const stretches = await api.all("timeline", { subject: id, predicate: "occupied" });
+    const stays = stretches.filter(({ value }) => value === true)
+      .map(({ validFrom, validTo }) => `${validFrom.slice(11, 16)}-${validTo?.slice(11, 16) ?? "now"}`);
+    return [id, `${building.figures(state).heatKwh} kWh`, stays.join(", ")];
+  }));
+  printTable(["ROOM", "HEAT", "BELIEVED OCCUPIED (UTC)"], rows);
+  if (members.length > shown.length) print(`and ${count(members.length - shown.length, "more room")}`);
+  const unheated = members.map(({ origin }) => building.advance(building.create(origin, startMs), timeMs));
+  print(
+    `\nOccupied rooms were on average ${degreesOff(members.map(({ state }) => state))} °C from ${comfortCelsius} °C.`,
+  );
+  print(`With no thermostat, and so no heat, it would have been ${degreesOff(unheated)} °C.`);
+}

@@ -1,0 +1,23 @@
+import { print } from "../../gateway/commands/terminal.ts";
+import { defaults } from "../../gateway/node/defaults.ts";
+import type { Retraction } from "./retraction.ts";
+
+/** Commands to paste, spelled for someone who has only Node. */
+export function printQueries(url: string, { fact: { subject, predicate, validFrom, txTime } }: Retraction): void {
+  const isDefault = url === (Deno.env.get("GANGLION_URL") ?? defaults.url);
+  const queries = [
+    ["What is believed about a room right now?", `facts ${subject}`],
+    ["When was it occupied?", `timeline ${subject} occupied`],
+    [
+      "What was believed before the retraction? Leave out --tx-at for what is believed since.",
+      `facts ${subject} ${predicate} --valid-at ${validFrom} --tx-at ${txTime}`,
+    ],
+  ];
+  print("\nThe building now runs in real time. Paste these into another terminal, in this folder:");
+  for (const [question, command] of queries) {
+    print(`\n  # ${question}\n  npx -y deno@2 task ganglion ${command}${isDefault ? "" : ` --url ${url}`}`);
+  }
+  print(`\nWith Deno installed, write "deno" for "npx -y deno@2". Any HTTP client will do too:`);
+  print(`\n  curl "${url}/v1/facts?subject=${subject}"`);
+  print("\nCtrl-C ends the demo.");
+}
