@@ -67,11 +67,12 @@ export function check<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,
   action: string,
+  whole = "the request",
 ): z.output<Schema> | Refusal {
   const quick = schema.safeParse(input);
   if (quick.success) return quick.data;
   const issues = schema.safeParse(input, { error: describe }).error?.issues ?? [];
-  const faults = issues.slice(0, 3).map((issue) => `${pathText(issue.path) || "the request"} ${issue.message}`);
+  const faults = issues.slice(0, 3).map((issue) => `${pathText(issue.path) || whole} ${issue.message}`);
   const tooLarge = issues.some((issue) =>
     issue.code === "custom" ? issue.params?.code === "too_large" : issue.code === "too_big" && issue.origin === "array"
   );

@@ -15,6 +15,11 @@ export function formatTime(ms: number): string {
   return new Date(ms).toISOString();
 }
 
+/** Slots give their times as epoch seconds, with a fraction. */
+export function formatSeconds(seconds: number): string {
+  return formatTime(Math.round(seconds * 1000));
+}
+
 function parseRfc3339(text: string): number {
   const match = rfc3339.exec(text);
   if (!match) return NaN;

@@ -3,7 +3,7 @@
 import { isRefusal, quote, type Refusal, refuse } from "../refusal.ts";
 import { formatTime } from "../time.ts";
 import type { Command, Import, Outcome, Retraction, Write } from "./command.ts";
-import { keyOf, type LedgerEvent, type Origin, type WriteEvent } from "./entry.ts";
+import { factNamedBy, type LedgerEvent, type Origin, type Topic, type WriteEvent } from "./entry.ts";
 
 export interface StoredFact {
   event: WriteEvent;
@@ -15,7 +15,8 @@ export interface Holdings {
   fact(factId: string): StoredFact | undefined;
   /** The first unretracted entry recorded after this fact on its timeline. */
   successorOf(factId: string): string | undefined;
-  lastEvent(): LedgerEvent | undefined;
+  /** The key of the subject's last event, or null if it has none. */
+  lastKey(): string | null;
 }
 
 export function decide(command: Command, holdings: Holdings, txTime: number): Outcome {
@@ -89,19 +90,37 @@ function decideRetraction(command: Sent<Retraction>, holdings: Holdings, txTime:
   const cannot = `Cannot retract ${quote(factId)}`;
   const fact = holdings.fact(factId);
   if (!fact) return unknownFact(cannot);
-  if (fact.retracted) return refuse("fact_retracted", `${cannot}: it is already retracted`);
+  if (fact.retracted) return alreadyRetracted(cannot);
   const { subject, predicate, space } = fact.event;
   return { kind: "retract", eventId: id, txTime, factId, subject, predicate, space, reason, ...origin };
 }
 
-/** Mixing two ledgers' histories of one subject would rewrite the past of both, so an import only ever continues itself. */
-function decideImport({ event, after }: Import, holdings: Holdings): Outcome {
-  const last = holdings.lastEvent();
-  if ((last ? keyOf(last) : null) === after) return event;
-  return refuse(
+/**
+ * Another ledger has decided this event, so it only has to fit. Mixing two ledgers' histories of one subject would
+ * rewrite the past of both, so an import only ever continues itself.
+ */
+export function decideImport({ event, after }: Import, holdings: Pick<Holdings, "fact" | "lastKey">): Outcome {
+  const subjectNotEmpty = holdings.lastKey() === after ? null : refuse(
     "subject_not_empty",
-    `Cannot import into ${quote(event.subject)}: it holds events that are not from this file`,
+    `Cannot import into ${quote(event.subject)}: it holds events that don't come before this one in the file`,
   );
+  const factId = factNamedBy(event);
+  if (factId === undefined) return subjectNotEmpty ?? event;
+  const cannot = `Cannot ${event.kind === "retract" ? "retract" : "supersede"} ${quote(factId)}`;
+  const fact = holdings.fact(factId);
+  if (!fact) return subjectNotEmpty ?? unknownFact(cannot);
+  return mismatchOf(fact.event, event, cannot) ?? misfitOf(fact, event, cannot) ?? subjectNotEmpty ?? event;
+}
+
+function misfitOf(fact: StoredFact, event: LedgerEvent, cannot: string): Refusal | null {
+  if (event.kind === "retract") return fact.retracted ? alreadyRetracted(cannot) : null;
+  return event.timelineId === fact.event.timelineId
+    ? null
+    : refuse("fact_mismatch", `${cannot}: it is on another timeline`);
+}
+
+function alreadyRetracted(cannot: string): Refusal {
+  return refuse("fact_retracted", `${cannot}: it is already retracted`);
 }
 
 export function unknownFact(cannot: string): Refusal {
@@ -109,7 +128,7 @@ export function unknownFact(cannot: string): Refusal {
 }
 
 /** A refusal if `request` names another subject, predicate or space than `fact` has. */
-export function mismatchOf(fact: WriteEvent, request: Partial<Write>, cannot: string): Refusal | null {
+export function mismatchOf(fact: WriteEvent, request: Partial<Topic>, cannot: string): Refusal | null {
   const field = (["subject", "predicate", "space"] as const).find((key) => (request[key] ?? fact[key]) !== fact[key]);
   return field ? refuse("fact_mismatch", `${cannot}: it has another ${field}`) : null;
 }

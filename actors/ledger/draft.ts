@@ -1,5 +1,5 @@
 import type { Holdings, StoredFact } from "./decide.ts";
-import type { LedgerEvent } from "./entry.ts";
+import { keyOf, type LedgerEvent } from "./entry.ts";
 import type { LedgerIndex } from "./ledger_index.ts";
 
 /**
@@ -27,10 +27,9 @@ export class Draft implements Disposable {
            WHERE fact.id = ? AND later.seq > fact.seq AND later.retracted IS NULL ORDER BY later.seq LIMIT 1`,
           factId,
         )?.id,
-      lastEvent: (): LedgerEvent | undefined => {
-        const sql = "SELECT json FROM events WHERE subject = ? ORDER BY seq DESC LIMIT 1";
-        const row = this.#indexFor(subject).db.get<{ json: string }>(sql, subject);
-        return row && JSON.parse(row.json);
+      lastKey: (): string | null => {
+        const last = this.#unseen.get(subject)?.at(-1);
+        return last ? keyOf(last) : this.index.lastKey(subject);
       },
     };
   }

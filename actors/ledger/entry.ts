@@ -107,3 +107,8 @@ export type LedgerEntry = LedgerEvent | RefusedEntry | CeilingEntry | ClaimEntry
 export function keyOf(event: LedgerEvent): string {
   return event.kind === "retract" ? event.eventId : event.factId;
 }
+
+/** The earlier fact that an event retracts, supersedes or ends, if it names one. */
+export function factNamedBy(event: LedgerEvent): string | undefined {
+  return event.kind === "retract" ? event.factId : event.supersedes;
+}

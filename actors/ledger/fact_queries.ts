@@ -124,7 +124,7 @@ export function historyOf(index: LedgerIndex, factId: string): LedgerEvent[] | n
   const { validFrom, validTo } = fact.event;
   const nextStart = known.next(lanes.openStart, validFrom, validFrom, fact.seq) ??
     known.next(lanes.openStart, validFrom + 1, timeMaxMs);
-  const replacement = validTo === undefined ? nextStart?.seq : undefined;
+  const replacement = validTo === undefined && timeline.timelineId === "" ? nextStart?.seq : undefined;
   const sql = "SELECT json FROM events WHERE seq IN (?, ?) OR about = ? ORDER BY seq";
   return index.db.all<{ json: string }>(sql, fact.seq, replacement ?? fact.seq, factId).map((row) =>
     JSON.parse(row.json)

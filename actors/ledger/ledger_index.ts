@@ -42,6 +42,13 @@ export function spanOf(lengthMs: number): number {
   return span;
 }
 
+/** An event as it lies in its subject's ledger. `after` is the key of the one before it. */
+export interface Recorded {
+  event: LedgerEvent;
+  retracted: boolean;
+  after: string | null;
+}
+
 /** The events of one shard's subjects, folded into tables. */
 export class LedgerIndex {
   readonly timelines: Timelines;
@@ -105,6 +112,20 @@ export class LedgerIndex {
     );
     return row &&
       { seq: row.seq, timeline: row.timeline, retracted: row.retracted !== null, event: JSON.parse(row.json) };
+  }
+
+  /** The key of the subject's last event, or of its last before the position `before`. */
+  lastKey(subject: string, before: number = Number.MAX_SAFE_INTEGER): string | null {
+    const sql = "SELECT id FROM events WHERE subject = ? AND seq < ? ORDER BY seq DESC LIMIT 1";
+    return this.db.get<{ id: string }>(sql, subject, before)?.id ?? null;
+  }
+
+  recorded(key: string): Recorded | undefined {
+    const sql = "SELECT seq, retracted, json FROM events WHERE id = ?";
+    const row = this.db.get<{ seq: number; retracted: number | null; json: string }>(sql, key);
+    if (!row) return undefined;
+    const event: LedgerEvent = JSON.parse(row.json);
+    return { event, retracted: row.retracted !== null, after: this.lastKey(event.subject, row.seq) };
   }
 
   claim(key: string): Pick<ClaimEntry, "payload" | "requestId" | "txTime"> | undefined {

@@ -7,6 +7,8 @@ import type { Shards } from "../runtime/shard_kind.ts";
 import { formatTime } from "../time.ts";
 import type { LedgerMessage } from "./command.ts";
 import { unknownFact } from "./decide.ts";
+import { keyOf } from "./entry.ts";
+import type { Recorded } from "./ledger_index.ts";
 import type { FactHeader, LedgerQueries, When } from "./queries.ts";
 import type { asOfRequest, stateChainRequest, timelineRequest } from "./requests.ts";
 import type { Slot } from "./slots.ts";
@@ -25,8 +27,12 @@ export interface StateChain {
 const timelineKey = z.tuple([z.string(), z.string(), z.string(), z.string()]);
 const stretchKey = z.tuple([z.number(), z.string(), z.string(), z.string(), z.string()]);
 
-/** So many ids fit in one message, however long they are. */
-const locateItemsMax = 250;
+/** So many ids fit in one question to a shard, however long they are. */
+const questionItemsMax = 250;
+
+export function* inQuestions<Item>(items: readonly Item[]): Generator<Item[]> {
+  for (let i = 0; i < items.length; i += questionItemsMax) yield items.slice(i, i + questionItemsMax);
+}
 
 /** Reads the ledger as a whole, whichever shards its subjects are on. */
 export class LedgerReader {
@@ -83,16 +89,27 @@ export class LedgerReader {
 
   /** Finds facts by id. An id says nothing of its subject, since an imported one may be anything, so every shard is asked. */
   async locate(factIds: Iterable<string>): Promise<Map<string, FactHeader>> {
-    const ids = [...new Set(factIds)];
-    const found = new Map<string, FactHeader>();
-    for (let i = 0; i < ids.length; i += locateItemsMax) {
-      const chunk = ids.slice(i, i + locateItemsMax);
-      const answers = await Promise.all(
-        this.#everywhere().map((partition) => this.shards.ask(partition, "locate", chunk)),
-      );
-      for (const fact of answers.flat()) found.set(fact.factId, fact);
-    }
-    return found;
+    const facts = await this.#search(factIds, (partition, ids) => this.shards.ask(partition, "locate", ids));
+    return new Map(facts.map((fact) => [fact.factId, fact]));
+  }
+
+  /** Finds events of any kind by their keys. */
+  async recorded(keys: Iterable<string>): Promise<Map<string, Recorded>> {
+    const found = await this.#search(keys, (partition, ids) => this.shards.ask(partition, "recorded", ids));
+    return new Map(found.map((each) => [keyOf(each.event), each]));
+  }
+
+  /** The key of the last event of each of these subjects that has one. */
+  async lastKeys(subjects: Iterable<string>): Promise<Map<string, string>> {
+    const found = await this.#search(subjects, (partition, names) => this.shards.ask(partition, "lastKeys", names));
+    return new Map(found.map(({ subject, key }) => [subject, key]));
+  }
+
+  /** Makes `asked`, or now if that is earlier, final on every shard, and gives it. */
+  async settle(asked = Infinity): Promise<number> {
+    const txAt = Math.min(asked, await this.now());
+    await Promise.all(this.#everywhere().map((p) => this.shards.ask(p, "settle", { txAt, pinned: true })));
+    return txAt;
   }
 
   /** The ledger's "now": the latest of its shards' clocks, so that it is behind no write that was acknowledged. */
@@ -119,6 +136,17 @@ export class LedgerReader {
     const { items, more } = mergePages(pages, (a, b) => compareKeys(a.key, b.key), request.limit);
     const cursor = more ? encodeCursor([answeredAt, items.at(-1)?.key]) : null;
     return { items: items.map(({ item }) => item), txAt: answeredAt, cursor };
+  }
+
+  async #search<Found>(
+    names: Iterable<string>,
+    ask: (partition: number, names: string[]) => Promise<Found[]>,
+  ): Promise<Found[]> {
+    const found: Found[] = [];
+    for (const chunk of inQuestions([...new Set(names)])) {
+      found.push(...(await Promise.all(this.#everywhere().map((partition) => ask(partition, chunk)))).flat());
+    }
+    return found;
   }
 
   #everywhere(): number[] {

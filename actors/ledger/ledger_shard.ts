@@ -3,7 +3,7 @@ import { limits } from "../../streams/limits.ts";
 import { isRefusal } from "../refusal.ts";
 import type { Database } from "../runtime/database.ts";
 import type { Actors, Projection, ShardContext, ShardKind } from "../runtime/shard_kind.ts";
-import { LedgerClock } from "./clock.ts";
+import { HostClock, LedgerClock } from "./clock.ts";
 import type { Claim, Command, LedgerMessage, Outcome } from "./command.ts";
 import { decide } from "./decide.ts";
 import { Draft } from "./draft.ts";
@@ -13,6 +13,7 @@ import { type LedgerQueries, ledgerQueries } from "./queries.ts";
 
 /** The ledger, as a kind of shard. `wallMs` is the clock that transaction time follows. */
 export function ledgerKind(wallMs: () => number = Date.now): ShardKind<LedgerMessage, LedgerEntry, LedgerQueries> {
+  const host = new HostClock(wallMs);
   return {
     name: "ledger",
     schema: ledgerSchema,
@@ -20,8 +21,7 @@ export function ledgerKind(wallMs: () => number = Date.now): ShardKind<LedgerMes
       const index = new LedgerIndex(db);
       return {
         apply: (entry: LedgerEntry, position: number): void => index.apply(entry, position),
-        activate: (context: ShardContext): Ledgers =>
-          new Ledgers(index, new LedgerClock(wallMs, index.ceiling), context),
+        activate: (context: ShardContext): Ledgers => new Ledgers(index, new LedgerClock(host, index.ceiling), context),
       };
     },
   };

@@ -5,7 +5,7 @@ import { partitionOf } from "../runtime/partition.ts";
 import type { Command, Outcome } from "./command.ts";
 import { mismatchOf, unknownFact } from "./decide.ts";
 import type { Origin } from "./entry.ts";
-import type { LedgerReader, LedgerShards } from "./ledger_reader.ts";
+import { inQuestions, type LedgerReader, type LedgerShards } from "./ledger_reader.ts";
 import type { FactHeader } from "./queries.ts";
 import type { WriteRequest } from "./requests.ts";
 
@@ -15,9 +15,6 @@ export interface Submission {
   request: WriteRequest;
   origin: Origin;
 }
-
-/** So many ids fit in one question, however long they are. */
-const outcomeItemsMax = 250;
 
 /** Writes to the ledger as a whole, whichever shards its subjects are on. */
 export class LedgerWriter {
@@ -45,8 +42,7 @@ export class LedgerWriter {
     const outcomes = new Map<Command | Refusal, Outcome | undefined>();
     await Promise.all(Array.from(routed, async ([partition, sent]) => {
       const seq = await this.shards.send(partition, sent);
-      for (let i = 0; i < sent.length; i += outcomeItemsMax) {
-        const chunk = sent.slice(i, i + outcomeItemsMax);
+      for (const chunk of inQuestions(sent)) {
         const answers = await this.shards.ask(partition, "outcomes", chunk.map(({ id }) => id), seq);
         chunk.forEach((command, k) => outcomes.set(command, answers[k]));
       }

@@ -5,7 +5,7 @@ import type { LedgerClock } from "./clock.ts";
 import type { Outcome } from "./command.ts";
 import type { ClaimEntry, LedgerEvent, WriteEvent } from "./entry.ts";
 import { type AsOfQuery, factsAsOf, factsOverTime, historyOf, type TimelineQuery } from "./fact_queries.ts";
-import type { LedgerIndex } from "./ledger_index.ts";
+import type { LedgerIndex, Recorded } from "./ledger_index.ts";
 import { type SlotQuery, slotsOf } from "./slots.ts";
 
 /** The transaction time to answer at. Unless it is `pinned` for several shards, one in the future means now. */
@@ -32,6 +32,10 @@ export interface LedgerQueries {
   outcomes(ids: string[]): Outcome[];
   claim(key: string): Pick<ClaimEntry, "payload" | "requestId"> | null;
   locate(factIds: string[]): FactHeader[];
+  recorded(keys: string[]): Recorded[];
+  lastKeys(subjects: string[]): { subject: string; key: string }[];
+  /** Returns once everything up to a transaction time is final. */
+  settle: AtTxTime<When, object>;
   history(factId: string): LedgerEvent[] | null;
   asOf: AtTxTime<AsOfQuery, ReturnType<typeof factsAsOf>>;
   timeline: AtTxTime<TimelineQuery, ReturnType<typeof factsOverTime>>;
@@ -68,6 +72,13 @@ export function ledgerQueries({ index, clock, context, outcome }: Parts): Ledger
         const fact = index.fact(factId);
         return fact ? [{ ...fact.event, value: undefined, state: undefined }] : [];
       }),
+    recorded: (keys) => keys.flatMap((key) => index.recorded(key) ?? []),
+    lastKeys: (subjects) =>
+      subjects.flatMap((subject) => {
+        const key = index.lastKey(subject);
+        return key === null ? [] : [{ subject, key }];
+      }),
+    settle: settled(() => ({})),
     history: (factId) => historyOf(index, factId),
     asOf: settled(factsAsOf),
     timeline: settled(factsOverTime),

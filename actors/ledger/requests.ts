@@ -4,7 +4,7 @@ import { z } from "../../deps.ts";
 import { complain, limit, name, text, time, value } from "../fields.ts";
 import type { Json } from "../json.ts";
 import type { Retraction, Write } from "./command.ts";
-import { stateKinds } from "./entry.ts";
+import { type StateChange, stateKinds, type Topic } from "./entry.ts";
 
 /** A write that names a fact and not its subject, which has to be looked up before it can be sent anywhere. */
 export type ByFact = Omit<Retraction, "subject"> | (Partial<Write> & { op: "end"; factId: string });
@@ -62,7 +62,8 @@ export const retractFields = z.strictObject({ factId: name, reason: text.trim().
 
 const trimmedName = z.string().trim().pipe(name);
 
-export const stateEventFields = z.strictObject({
+/** What a state event says, in a request and in another tool's file alike. */
+export const stateChangeFields = {
   subject: trimmedName,
   slot: trimmedName,
   old: value.optional(),
@@ -70,15 +71,23 @@ export const stateEventFields = z.strictObject({
   kind: z.string().trim().nullish().transform((kind) => kind || undefined).pipe(z.enum(stateKinds).optional())
     .meta({ description: `One of ${stateKinds.join(", ")}. Blank means uncategorised.` }),
   seq: z.int().nullish(),
-  evidence: text.nullish(),
+  evidence: z.union([text, z.number().transform(String)], "must be text or a number").nullish(),
   tier: z.string().trim().nullish().transform((tier) => tier || undefined).pipe(name.optional()),
   space: name.default("default"),
+};
+
+type StateChangeInput = z.output<z.ZodObject<typeof stateChangeFields>>;
+
+export function withSomeValue(field: z.core.ParsePayload<StateChangeInput>): void {
+  if (isVoid(field.value.old) && isVoid(field.value.new)) complain(field, "needs a value in old or in new");
+}
+
+export const stateEventFields = z.strictObject({
+  ...stateChangeFields,
   validFrom: period.validFrom,
   derivedFrom: content.derivedFrom,
   ...provenance,
-}).check((field) => {
-  if (isVoid(field.value.old) && isVoid(field.value.new)) complain(field, "needs a value in old or in new");
-});
+}).check(withSomeValue);
 
 export const assertRequest = assertFields.transform((input): WriteRequest => ({
   ...contentOf("assert", input),
@@ -106,21 +115,29 @@ export const retractRequest = retractFields.transform((input): WriteRequest => (
 }));
 
 export const stateEventRequest = stateEventFields.transform((input): WriteRequest => ({
-  ...(isVoid(input.new) ? { op: "end" } : { op: "set", value: input.new }),
-  subject: input.subject,
-  predicate: input.slot,
-  space: input.space,
+  ...stateChangeOf(input),
   validFrom: input.validFrom ?? undefined,
   derivedFrom: input.derivedFrom ?? undefined,
   externalId: externalIdOf(input),
-  state: {
-    old: isVoid(input.old) ? undefined : input.old,
-    kind: input.kind,
-    seq: input.seq ?? undefined,
-    evidence: input.evidence ?? undefined,
-    tier: input.tier,
-  },
 }));
+
+export function stateChangeOf(
+  input: StateChangeInput,
+): Topic & { op: "set" | "end"; value?: Json; state: StateChange } {
+  return {
+    ...(isVoid(input.new) ? { op: "end" } : { op: "set", value: input.new }),
+    subject: input.subject,
+    predicate: input.slot,
+    space: input.space,
+    state: {
+      old: isVoid(input.old) ? undefined : input.old,
+      kind: input.kind,
+      seq: input.seq ?? undefined,
+      evidence: input.evidence ?? undefined,
+      tier: input.tier,
+    },
+  };
+}
 
 /** Each kind of write, with the words for it in a refusal. */
 export const writeRequests = {
@@ -162,6 +179,8 @@ export const timelineRequest = z.strictObject({
   if ((field.value.subject === undefined) === (field.value.subjects === undefined)) {
     complain(field, "needs either subject or subjects");
   }
+  const { from = -Infinity, to = Infinity } = field.value;
+  if (from > to) complain(field, "has a from that is later than its to");
 });
 
 export const stateChainRequest = z.strictObject({

@@ -10,7 +10,7 @@ import { stateKinds, type Topic, type WriteEvent } from "./entry.ts";
 import { counts, KnownTimeline } from "./known_timeline.ts";
 import type { LedgerIndex } from "./ledger_index.ts";
 import { lanes } from "./marks.ts";
-import { type Stretch, stretchAt, stretches } from "./rule.ts";
+import { stretchAt, stretches } from "./rule.ts";
 import { type TimelineKey, timelineKey } from "./timelines.ts";
 
 const seconds = z.number().meta({ description: "Epoch seconds." });
@@ -63,6 +63,11 @@ export interface SlotRead {
   factIds: string[];
 }
 
+/** A timeline's entries, from two indexes that hold them in valid-time order, so that no event is read or sorted. */
+const entries = [lanes.openStart, lanes.boundedStart]
+  .map(({ index, only }) => `SELECT seq, starts FROM events INDEXED BY ${index} WHERE ${counts} AND ${only}`)
+  .join(" UNION ALL ");
+
 /** A page of slots, and how many match in all. */
 export async function slotsOf(
   index: LedgerIndex,
@@ -96,7 +101,7 @@ export function historyRow({ validFrom, value, state, actor }: WriteEvent): Hist
 function describe(known: KnownTimeline, at: number, txAt: number, withHistory: boolean): SlotRead {
   const { subject, predicate, space } = known.timeline;
   const { valued, voiding } = lastValue(known, at);
-  const active = valued && !voiding ? valued.event : null;
+  const active = valued && !voiding ? valued : null;
   const others = alternatives(known, at, txAt);
   const slot: Slot = {
     subject,
@@ -104,11 +109,11 @@ function describe(known: KnownTimeline, at: number, txAt: number, withHistory: b
     space,
     value: active?.value ?? null,
     state: active ? "active" : "retired",
-    t_from: valued ? valued.event.validFrom / 1000 : null,
+    t_from: valued ? valued.validFrom / 1000 : null,
     t_to: voiding ? voiding.at / 1000 : null,
-    seq_from: valued?.event.state?.seq ?? null,
+    seq_from: valued?.state?.seq ?? null,
     seq_to: voiding?.seq ?? null,
-    tier: valued?.event.state?.tier ?? "unspecified",
+    tier: valued?.state?.tier ?? "unspecified",
     ...(withHistory ? { history: history(known) } : {}),
     alternatives: others.map((event): Json => event.value ?? null),
     blindspots: blindspots(known, at),
@@ -117,27 +122,36 @@ function describe(known: KnownTimeline, at: number, txAt: number, withHistory: b
   return { slot, factIds: [...(active ? [active] : []), ...others].map((event) => event.factId) };
 }
 
-/** The last stretch with a value up to `at`, and when and by which event it was voided, if it is over. */
-function lastValue(known: KnownTimeline, at: number): { valued?: Stretch; voiding?: { at: number; seq?: number } } {
+/** The last event that gave a value up to `at`, and when and by which event that was voided, if it is over. */
+function lastValue(known: KnownTimeline, at: number): { valued?: WriteEvent; voiding?: { at: number; seq?: number } } {
   let voiding: { at: number; seq?: number } | undefined;
-  for (let instant: number | undefined = at; instant !== undefined;) {
+  for (let instant = at;;) {
     const stretch = stretchAt(known, instant);
-    if (stretch?.state === "believed") return { valued: stretch, voiding };
+    if (stretch?.state === "believed") return { valued: stretch.event, voiding };
     // Where no entry reaches, the last one to have done so was bounded.
-    const from: number | undefined = stretch?.from ?? known.previous(lanes.boundedEnd, instant, timeMinMs)?.until ??
-      undefined;
-    if (from !== undefined) {
-      voiding = { at: from, seq: stretch?.state === "ended" ? stretch.event.state?.seq : undefined };
+    const from = stretch?.from ?? known.previous(lanes.boundedEnd, instant, timeMinMs)?.until;
+    if (from === undefined || from === null) return { voiding };
+    const end = stretch?.state === "ended" ? stretch.event : undefined;
+    voiding = { at: from, seq: end?.state?.seq };
+    // A value that was voided in its own millisecond has no stretch, and was the slot's last all the same.
+    for (const event of end?.validFrom === from && end.validTo === undefined ? startingAt(known, from) : []) {
+      if (event.kind !== "end") return { valued: event, voiding };
+      voiding.seq = event.state?.seq;
     }
-    instant = from === undefined ? undefined : from - 1;
+    instant = from - 1;
   }
-  return { voiding };
+}
+
+/** The open entries that start at one instant, the last recorded first. */
+function* startingAt(known: KnownTimeline, at: number): Generator<WriteEvent> {
+  const sql = `SELECT seq FROM events INDEXED BY open_starts WHERE ${counts} AND until IS NULL AND starts = ?4
+    ORDER BY seq DESC`;
+  for (const point of known.index.db.all<{ seq: number }>(sql, ...known.scope, at)) yield known.read(point).event;
 }
 
 function history(known: KnownTimeline): HistoryRow[] {
   const page = new PageBuilder<HistoryRow>(limits.pageItemsMax);
-  const sql = `SELECT seq FROM events INDEXED BY events_by_timeline WHERE ${counts}
-    ORDER BY starts DESC, seq DESC LIMIT ${limits.pageItemsMax}`;
+  const sql = `${entries} ORDER BY starts DESC, seq DESC LIMIT ${limits.pageItemsMax}`;
   for (const point of known.index.db.all<{ seq: number }>(sql, ...known.scope)) {
     const { event, bytes } = known.read(point);
     if (!page.add(historyRow(event), bytes)) break;
@@ -169,5 +183,5 @@ function blindspots(known: KnownTimeline, at: number): Slot["blindspots"] {
 }
 
 function eventCount(known: KnownTimeline): number {
-  return known.index.db.get<{ n: number }>(`SELECT count(*) AS n FROM events WHERE ${counts}`, ...known.scope)?.n ?? 0;
+  return known.index.db.get<{ n: number }>(`SELECT count(*) AS n FROM (${entries})`, ...known.scope)?.n ?? 0;
 }

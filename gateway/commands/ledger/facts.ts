@@ -42,7 +42,7 @@ export function addFactQueries(program: Command): void {
     });
 
   queryCommand(program, "timeline", "show each stretch in which a predicate had a value")
-    .option("--subjects <glob>", "all subjects that match, in place of one")
+    .option("--subjects <glob>", "all subjects that match; the only argument is then the predicate")
     .option("--timeline-id <id>", "only this timeline")
     .option("--from <time>", "only stretches that last beyond this time", instant)
     .option("--to <time>", "only stretches that start before this time", instant)
@@ -50,7 +50,7 @@ export function addFactQueries(program: Command): void {
       async (subjectArgument: string | undefined, predicateArgument: string | undefined, flags: TimelineFlags) => {
         const { subjects, space, timelineId, txAt, from, to } = flags;
         const subject = subjects === undefined ? required("subject", flags.subject, subjectArgument) : undefined;
-        const predicate = required("predicate", flags.predicate, predicateArgument);
+        const predicate = required("predicate", flags.predicate, predicateArgument, subjects && subjectArgument);
         const query = { subject, subjects, predicate, space, timelineId, txAt, from, to, limit: pageSize(flags) };
         await showFacts((await apiOf(flags)).pages("timeline", query), flags);
       },

@@ -1,5 +1,8 @@
 import type { AddCommands } from "../program.ts";
 import { addFactQueries } from "./facts.ts";
+import { addProbes } from "./probe.ts";
+import { addSlotViews } from "./slots.ts";
+import { addTransfer } from "./transfer.ts";
 import { addFactWrites } from "./writes.ts";
 
-export const ledgerCommands: AddCommands[] = [addFactQueries, addFactWrites];
+export const ledgerCommands: AddCommands[] = [addFactQueries, addSlotViews, addFactWrites, addTransfer, addProbes];

@@ -1,4 +1,5 @@
 import { factHistory, factsAsOf, ledgerEvents, stateChain, timeline } from "./reads.ts";
+import { exportLedger, importLedger } from "./transfer.ts";
 import { assertFact, endFact, recordStateEvent, retractFact, setFact, writeBatch } from "./writes.ts";
 
 export const ledgerOperations = {
@@ -13,4 +14,6 @@ export const ledgerOperations = {
   factHistory,
   stateChain,
   ledgerEvents,
+  importLedger,
+  exportLedger,
 };

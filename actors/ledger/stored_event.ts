@@ -1,0 +1,66 @@
+/** The schema of an event in the shape that the journal holds, which is also the shape of an export. */
+
+import { z } from "../../deps.ts";
+import { byteLength } from "../../streams/format.ts";
+import { limits } from "../../streams/limits.ts";
+import { complain, name, text, value } from "../fields.ts";
+import { timeMaxMs, timeMinMs } from "../time.ts";
+import { type LedgerEvent, stateKinds } from "./entry.ts";
+
+const ms = z.int().min(timeMinMs).max(timeMaxMs).meta({ description: "Epoch milliseconds." });
+
+const tick = z.strictObject({
+  cognet: text,
+  version: text,
+  body: text,
+  session: text,
+  events: z.tuple([z.int(), z.int()]).optional(),
+});
+
+const common = {
+  eventId: name,
+  factId: name,
+  txTime: ms,
+  subject: name,
+  predicate: name,
+  space: name,
+  actor: text,
+  trust: z.enum(["attested", "claimed"]),
+  receipt: z.strictObject({ id: text, tick: tick.optional() }),
+  externalId: name.optional(),
+};
+
+const state = z.strictObject({
+  old: value.optional(),
+  kind: z.enum(stateKinds).optional(),
+  seq: z.int().optional(),
+  evidence: text.optional(),
+  tier: name.optional(),
+});
+
+const write = z.strictObject({
+  kind: z.enum(["assert", "set", "end"]),
+  ...common,
+  timelineId: name.optional(),
+  value: value.optional(),
+  validFrom: ms,
+  validTo: ms.optional(),
+  ttlMs: z.int().min(1).optional(),
+  confidence: z.number().optional(),
+  supersedes: name.optional(),
+  derivedFrom: z.array(name).optional(),
+  state: state.optional(),
+}).check((field) => {
+  const { kind, value, validFrom, validTo = Infinity } = field.value;
+  if (validTo <= validFrom) complain(field, "has a validTo that is not after its validFrom");
+  if ((kind === "end") !== (value === undefined)) complain(field, "must have a value unless it is an end");
+});
+
+const retraction = z.strictObject({ kind: z.literal("retract"), ...common, reason: text });
+
+/** Strict, since a field that a later release added must not be dropped without a word. */
+export const storedEvent = z.discriminatedUnion("kind", [write, retraction]).check((field) => {
+  if (byteLength(JSON.stringify(field.value)) > limits.recordBytesMax) {
+    complain(field, `is larger than the limit of ${limits.recordBytesMax} bytes`, "too_large");
+  }
+}).meta({ id: "StoredEvent" }) satisfies z.ZodType<LedgerEvent>;
