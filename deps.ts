@@ -11,6 +11,7 @@ export { type Actor, assign, createActor, fromCallback, fromPromise, setup, tran
 export { z } from "zod";
 
 export type { Context, Hono, MiddlewareHandler } from "hono";
+export type { IPublishPacket, MqttClient } from "mqtt";
 export type { JetStreamClient, JetStreamManager, StoredMsg } from "@nats-io/jetstream";
 export type { KV } from "@nats-io/kv";
 export type { ObjectStore } from "@nats-io/obj";

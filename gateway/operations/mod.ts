@@ -1,5 +1,6 @@
 import { downloadBlob, uploadBlob } from "./blobs.ts";
 import { declareBody, listBodies, setPresence } from "./bodies.ts";
+import { readBookmark, saveBookmark } from "./bookmarks.ts";
 import { readCluster } from "./cluster.ts";
 import { deployCognet, listCognets, readParams, setParams, undeployCognet } from "./cognets.ts";
 import { changeSession, listSessions, readWorld } from "./instances.ts";
@@ -39,6 +40,9 @@ export const operations = {
   sessionStart,
   listTicks,
   sessionLog,
+
+  readBookmark,
+  saveBookmark,
 
   readCluster,
 };

@@ -28,17 +28,23 @@ export function addFeed(program: Command): void {
 }
 
 export function withReadFlags(command: Command): Command {
-  return command
+  command
     .option("--body <id>", "the body (default: the file's name)")
     .option("--body-column <column>", "the column that names each row's body")
     .option("--profile <column=profile>", "what a column senses, such as Light=illuminance; repeatable", pairs)
+    .option("--time <columns>", "where the time is; for MCAP, log or header");
+  return withValueFlags(command)
+    .addOption(new Option("--decimal <mark>", "the decimal mark").choices(["point", "comma"]))
+    .option("--topic <topic>", "for MCAP: read only this topic; repeatable", repeated);
+}
+
+/** The flags that say how times and gaps are spelled, in a file or by a device. */
+export function withValueFlags(command: Command): Command {
+  return command
     .option("--tz <zone>", "the zone of times that have none (default: UTC)")
-    .option("--time <columns>", "where the time is; for MCAP, log or header")
     .addOption(new Option("--time-unit <unit>", "what a time written as a number counts").choices(timeUnits))
     .addOption(new Option("--date-order <order>", "the order of day, month and year").choices(dateOrders))
-    .addOption(new Option("--decimal <mark>", "the decimal mark").choices(["point", "comma"]))
-    .option("--missing <value>", "a value that means no reading, such as -200; repeatable", repeated)
-    .option("--topic <topic>", "for MCAP: read only this topic; repeatable", repeated);
+    .option("--missing <value>", "a value that means no reading, such as -200; repeatable", repeated);
 }
 
 /** Reads a file through once, and says on standard error what was guessed and what is skipped. */

@@ -1,4 +1,6 @@
 import type { AddCommands } from "../program.ts";
 import { addFeed } from "./feed.ts";
+import { addForward } from "./forward.ts";
+import { addMqtt } from "./mqtt.ts";
 
-export const sensorCommands: AddCommands[] = [addFeed];
+export const sensorCommands: AddCommands[] = [addFeed, addMqtt, addForward];
