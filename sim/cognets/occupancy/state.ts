@@ -1,6 +1,6 @@
 declare global {
   interface CognetComponents {
-    /** What the room's light says, and the sensed time of the reading that first said so. */
+    /** What the room's light says, and the sensed time of the last reading that was held against the ledger. */
     occupancy: { occupied: boolean; sensedMs: number };
   }
 }

@@ -2,6 +2,8 @@ import type { Entry } from "ganglion";
 
 /** Above this a room's own lights are on. Daylight alone stays under it. The param `litLux` overrides it. */
 const litLux = 365;
+/** A read of the ledger costs many times more than the rest of a tick, so it is made at most this often. */
+const recheckMs = 5 * 60_000;
 /** How many entries of the session's log are searched for the readings around a late one. */
 const lookBack = 1_000;
 /** How long a late reading speaks for when it is older than all of those. */
@@ -23,14 +25,15 @@ export default defineSystem({
       if (late) {
         // Only changes are written, so an open entry would also overrule the newer readings that changed nothing.
         kernel.memory.set({ ...belief, validTo: nextReadingMs(reading) });
-      } else if (occupied !== ecs.get("room", "occupancy")?.occupied) {
-        ecs.set({ id: "room", components: { occupancy: { occupied, sensedMs: time.ms } } });
-        kernel.memory.set(belief);
-      } else {
-        // Nobody tells a cognet that its fact was retracted, so it looks before it decides that there is no news.
-        const facts = await kernel.memory.asOf({ predicate: "occupied", space: "default", validAt: time.ms });
-        if (!facts.some(({ value }) => value === occupied)) kernel.memory.set(belief);
+        continue;
       }
+      const before = ecs.get("room", "occupancy");
+      const isSame = occupied === before?.occupied;
+      if (isSame && time.ms < before.sensedMs + recheckMs) continue;
+      ecs.set({ id: "room", components: { occupancy: { occupied, sensedMs: time.ms } } });
+      // Nobody tells a cognet that its fact was retracted, so now and then it looks whether the ledger still agrees.
+      const believed = isSame ? await kernel.memory.asOf({ predicate: "occupied", space: "default" }) : [];
+      if (!believed.some(({ value }) => value === occupied)) kernel.memory.set(belief);
     }
   },
 });
