@@ -4,6 +4,8 @@ import { isRefusal, type Refusal, refuse } from "../actors/refusal.ts";
 import type { FeedPage, FeedRequest } from "../actors/runtime/feed.ts";
 import { partitionsFor } from "../actors/runtime/partition.ts";
 import { z } from "../deps.ts";
+import { GanglionError } from "./client/error.ts";
+import { problemOf } from "./http/problem.ts";
 import type { Call, FeedItem } from "./operation.ts";
 import type { Platform } from "./platform.ts";
 
@@ -29,7 +31,7 @@ interface FeedSpec<Item> {
   /** How many shards there are, and which of them this reading concerns. */
   partitions: number;
   concerns: number[];
-  ask(partition: number, request: FeedRequest): Promise<FeedPage<Item>>;
+  ask(partition: number, request: FeedRequest): Promise<FeedPage<Item> | Refusal>;
 }
 
 type Paging = { cursor?: string; limit: number };
@@ -41,7 +43,7 @@ type Paging = { cursor?: string; limit: number };
 export function feedOf<Input extends Paging, Item, Field extends string>(
   field: Field,
   keyOf: (input: Input) => string | undefined,
-  ask: (platform: Platform, partition: number, query: Input & FeedRequest) => Promise<FeedPage<Item>>,
+  ask: (platform: Platform, partition: number, query: Input & FeedRequest) => Promise<FeedPage<Item> | Refusal>,
 ): {
   run(input: Input, call: Call): Promise<(Record<Field, Item[]> & { cursor: string; more: boolean }) | Refusal>;
   follow(input: Input, call: Call, signal: AbortSignal): AsyncIterable<FeedItem[]> | Refusal;
@@ -57,7 +59,9 @@ export function feedOf<Input extends Paging, Item, Field extends string>(
     run: async (input, call) => {
       const feed = open(input, call);
       if (isRefusal(feed)) return feed;
-      const { items, cursor, more } = await feed.page();
+      const page = await feed.page();
+      if (isRefusal(page)) return page;
+      const { items, cursor, more } = page;
       // The checker widens a computed key to any string.
       return { ...{ [field]: items } as Record<Field, Item[]>, cursor, more };
     },
@@ -91,11 +95,14 @@ class Feed<Item> {
     );
   }
 
-  async page(): Promise<{ items: Item[]; cursor: string; more: boolean }> {
-    const parts = await Promise.all(this.spec.concerns.map(async (partition) => {
+  async page(): Promise<{ items: Item[]; cursor: string; more: boolean } | Refusal> {
+    const answers = await Promise.all(this.spec.concerns.map(async (partition) => {
       const page = await this.#ask(partition, 0);
-      return { partition, page, rest: this.#itemsOf(partition, page).reverse() };
+      return isRefusal(page) ? page : { partition, page, rest: this.#itemsOf(partition, page).reverse() };
     }));
+    const refusal = answers.find(isRefusal);
+    if (refusal) return refusal;
+    const parts = answers.flatMap((answer) => isRefusal(answer) ? [] : [answer]);
     const items: Item[] = [];
     while (items.length < this.limit) {
       const timeOf = (part: typeof parts[number]): number => part.rest.at(-1)?.time ?? Infinity;
@@ -115,14 +122,14 @@ class Feed<Item> {
     let arrival = Promise.withResolvers<void>();
     let failure: { error: unknown } | undefined;
     const listen = (partition: number): void => {
-      this.#ask(partition, waitMs)
+      this.#askOrFail(partition, waitMs)
         .then((page) => answered.push({ partition, page }), (error) => failure = { error })
         .then(() => arrival.resolve());
     };
     // Each shard's present end is fixed first, since an item's cursor has to name a place in all of them.
     await Promise.all(
       this.spec.concerns.filter((p) => this.progress[p]?.[0] === null).map(async (partition) => {
-        this.progress[partition] = [(await this.#ask(partition, 0)).reached, 0];
+        this.progress[partition] = [(await this.#askOrFail(partition, 0)).reached, 0];
       }),
     );
     yield [];
@@ -144,7 +151,14 @@ class Feed<Item> {
     }
   }
 
-  #ask(partition: number, waitMs: number): Promise<FeedPage<Item>> {
+  /** A stream that has begun has no way left to answer with a refusal. */
+  async #askOrFail(partition: number, waitMs: number): Promise<FeedPage<Item>> {
+    const page = await this.#ask(partition, waitMs);
+    if (isRefusal(page)) throw new GanglionError(problemOf(page));
+    return page;
+  }
+
+  #ask(partition: number, waitMs: number): Promise<FeedPage<Item> | Refusal> {
     const [after = 0] = this.progress[partition] ?? [];
     return this.spec.ask(partition, { after, limit: this.limit, waitMs });
   }
