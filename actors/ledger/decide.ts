@@ -92,7 +92,7 @@ function decideRetraction(command: Sent<Retraction>, holdings: Holdings, txTime:
   if (!fact) return unknownFact(cannot);
   if (fact.retracted) return alreadyRetracted(cannot);
   const { subject, predicate, space } = fact.event;
-  return { kind: "retract", eventId: id, txTime, factId, subject, predicate, space, reason, ...origin };
+  return { kind: "retract", eventId: id, factId, txTime, subject, predicate, space, reason, ...origin };
 }
 
 /**

@@ -119,14 +119,15 @@ export function historyOf(index: LedgerIndex, factId: string): LedgerEvent[] | n
   const fact = index.fact(factId);
   const timeline = fact && index.timelines.byId(fact.timeline);
   if (!fact || !timeline) return null;
-  // A `set` names nothing that it replaces, so what replaced this fact is whatever now comes next in valid time.
+  // A `set` names nothing that it replaces, so what replaced this fact is whatever now comes next in valid time,
+  // unless that was there first.
   const known = new KnownTimeline(index, timeline, { txAt: index.latestTx });
   const { validFrom, validTo } = fact.event;
   const nextStart = known.next(lanes.openStart, validFrom, validFrom, fact.seq) ??
     known.next(lanes.openStart, validFrom + 1, timeMaxMs);
-  const replacement = validTo === undefined && timeline.timelineId === "" ? nextStart?.seq : undefined;
+  const replacement = validTo === undefined && timeline.timelineId === "" ? nextStart?.seq ?? 0 : 0;
   const sql = "SELECT json FROM events WHERE seq IN (?, ?) OR about = ? ORDER BY seq";
-  return index.db.all<{ json: string }>(sql, fact.seq, replacement ?? fact.seq, factId).map((row) =>
+  return index.db.all<{ json: string }>(sql, fact.seq, Math.max(replacement, fact.seq), factId).map((row) =>
     JSON.parse(row.json)
   );
 }

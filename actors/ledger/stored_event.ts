@@ -17,6 +17,7 @@ const tick = z.strictObject({
   events: z.tuple([z.int(), z.int()]).optional(),
 });
 
+// The fields are in the order in which `decide` writes them, so a store and its copy export the same lines.
 const common = {
   eventId: name,
   factId: name,
@@ -24,6 +25,9 @@ const common = {
   subject: name,
   predicate: name,
   space: name,
+};
+
+const origin = {
   actor: text,
   trust: z.enum(["attested", "claimed"]),
   receipt: z.strictObject({ id: text, tick: tick.optional() }),
@@ -50,13 +54,14 @@ const write = z.strictObject({
   supersedes: name.optional(),
   derivedFrom: z.array(name).optional(),
   state: state.optional(),
+  ...origin,
 }).check((field) => {
   const { kind, value, validFrom, validTo = Infinity } = field.value;
   if (validTo <= validFrom) complain(field, "has a validTo that is not after its validFrom");
   if ((kind === "end") !== (value === undefined)) complain(field, "must have a value unless it is an end");
 });
 
-const retraction = z.strictObject({ kind: z.literal("retract"), ...common, reason: text });
+const retraction = z.strictObject({ kind: z.literal("retract"), ...common, reason: text, ...origin });
 
 /** Strict, since a field that a later release added must not be dropped without a word. */
 export const storedEvent = z.discriminatedUnion("kind", [write, retraction]).check((field) => {

@@ -41,7 +41,9 @@ const seconds = z.preprocess((t) => {
   return isNumber ? Math.round(Number(t) * 1000) : t;
 }, time);
 
-const stateLine = z.object({ t: seconds, ...stateChangeFields, ...provenance }).check(withSomeValue);
+const seq = z.preprocess((n) => typeof n === "string" && /^-?\d+$/.test(n) ? Number(n) : n, stateChangeFields.seq);
+
+const stateLine = z.object({ t: seconds, ...stateChangeFields, seq, ...provenance }).check(withSomeValue);
 
 type Placed = Topic & { timelineId: string };
 

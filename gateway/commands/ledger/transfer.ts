@@ -36,6 +36,9 @@ async function importCommand(path: string, flags: ClientFlags): Promise<void> {
   bar[Symbol.dispose]();
   warnOfLines(file);
   const { imported, present, bad, refused } = counts;
+  if (!file.isExport && imported + present + bad + refused === 0) {
+    throw new Failure(`Cannot import ${path}: it is empty. Export it again.`);
+  }
   const sentences = [
     `Imported ${count(imported, "event")}.`,
     ...present > 0 ? [`The store already held ${count(present, "event")}.`] : [],
