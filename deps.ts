@@ -24,6 +24,7 @@ export const loadObjectStore = (): Promise<typeof import("@nats-io/obj")> => imp
 
 export const loadHono = (): Promise<typeof import("hono")> => import("hono");
 export const loadOpenApi = (): Promise<typeof import("@hono/zod-openapi")> => import("@hono/zod-openapi");
+export const loadMetrics = (): Promise<typeof import("prom-client")> => import("prom-client");
 export const loadEsbuild = (): Promise<typeof import("esbuild")> => import("esbuild");
 
 export const loadCsvParse = (): Promise<typeof import("csv-parse")> => import("csv-parse");

@@ -1,6 +1,7 @@
 #!/usr/bin/env -S deno run -A
 /** The `ganglion` command. */
 
+import { addBackup } from "./gateway/commands/backup.ts";
 import { cognetCommands } from "./gateway/commands/cognets/mod.ts";
 import { ledgerCommands } from "./gateway/commands/ledger/mod.ts";
 import { runCommandLine } from "./gateway/commands/program.ts";
@@ -11,7 +12,7 @@ import { simCommands } from "./sim/commands/mod.ts";
 
 Deno.exit(
   await runCommandLine(Deno.args, {
-    "Nodes": [addUp, addStatus],
+    "Nodes": [addUp, addStatus, addBackup],
     "Simulations": simCommands,
     "Cognets": cognetCommands,
     "Sensors": sensorCommands,

@@ -1,7 +1,9 @@
 import { check } from "../actors/fields.ts";
 import type { Trust } from "../actors/ledger/entry.ts";
-import { isRefusal, type Refusal } from "../actors/refusal.ts";
+import { isRefusal, type Refusal, refuse } from "../actors/refusal.ts";
+import type { Log } from "../actors/runtime/log.ts";
 import { monotonicFactory, type z } from "../deps.ts";
+import { Failure, StorageFull } from "../streams/failure.ts";
 import { hashOf } from "../streams/hash.ts";
 import type { Platform } from "./platform.ts";
 
@@ -77,6 +79,15 @@ export async function prepare(
     ? await platform.writer.claim(actor, idempotencyKey, fingerprint(operation, request), newRequestId())
     : newRequestId();
   return isRefusal(requestId) ? requestId : { input, call: { platform, actor, trust, requestId, isKeyed } };
+}
+
+/** What a caller is told of something thrown. A bug goes to `log`, unless it only came of the caller hanging up. */
+export function refusalOf(error: unknown, log: Log | null): Refusal {
+  if (error instanceof Failure) {
+    return refuse(error instanceof StorageFull ? "storage_full" : "unavailable", error.message);
+  }
+  log?.("error", "request_failed", { cause: error instanceof Error ? error.stack ?? error.message : String(error) });
+  return refuse("internal", "Cannot serve the request: this is a bug in Ganglion. The node's log has the cause");
 }
 
 /** The same for two requests that differ only in the order of their fields, or in whether they wait. */

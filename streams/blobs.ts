@@ -8,8 +8,12 @@ export interface Blobs {
   get(hash: string): Promise<Uint8Array | null>;
 }
 
+export interface StoredBlobs extends Blobs {
+  hashes(): Promise<string[]>;
+}
+
 /** Blobs in the JetStream object store. */
-export function storedBlobs(connection: Connection, objects: ObjectStore): Blobs {
+export function storedBlobs(connection: Connection, objects: ObjectStore): StoredBlobs {
   return {
     put: (bytes: Uint8Array): Promise<string> =>
       persist(connection, "store a blob", async () => {
@@ -18,6 +22,8 @@ export function storedBlobs(connection: Connection, objects: ObjectStore): Blobs
         if (!known || known.deleted) await objects.putBlob({ name }, bytes);
         return name;
       }),
+    hashes: async (): Promise<string[]> =>
+      (await persist(connection, "list the blobs", () => objects.list())).map(({ name }) => name),
     get: (hash: string): Promise<Uint8Array | null> => persist(connection, "read a blob", () => objects.getBlob(hash)),
   };
 }

@@ -15,6 +15,8 @@ export interface NatsAddress {
   url: string;
   user?: string;
   password?: string;
+  /** Known only of a private server. */
+  isDiskFull?(): boolean;
   credentialsFile?: string;
   tls?: { caFile?: string; certFile?: string; keyFile?: string };
 }
@@ -25,6 +27,9 @@ export interface Connection {
   manager: JetStreamManager;
 }
 
+/** Not the usual `_INBOX`, so that a device that may hear its own replies can't hear the store's. */
+export const inboxPrefix = "ganglion.inbox";
+
 /** Connects once, and from then on reconnects without end. */
 export async function connectNats(address: NatsAddress): Promise<Connection> {
   const urls = address.url.split(",").map(parseUrl);
@@ -34,6 +39,7 @@ export async function connectNats(address: NatsAddress): Promise<Connection> {
     core = await nats.connect({
       servers: hosts,
       name: "ganglion",
+      inboxPrefix,
       maxReconnectAttempts: -1,
       ignoreAuthErrorAbort: true,
       reconnectTimeWait: 100,
@@ -78,7 +84,14 @@ export async function persist<T>(connection: Connection, action: string, attempt
     try {
       return await attempt();
     } catch (error) {
-      if (error instanceof Failure) throw error;
+      if (error instanceof Failure && !(error instanceof Unavailable)) throw error;
+      if (apiCode(error) === noStorage) {
+        throw new Failure(
+          `Cannot ${action}: NATS has too little storage. Each partition reserves ${
+            2 * limits.inboxBytesMax / 2 ** 20
+          } MiB, so raise its max_file_store.`,
+        );
+      }
       const hopeless = error instanceof JetStreamApiError && error.status < 500 && apiCode(error) !== noPeers;
       if (hopeless || connection.core.isClosed() || performance.now() > deadline) {
         throw new Failure(`Cannot ${action}: NATS said "${messageOf(error)}". Check the NATS server and its log.`);
@@ -90,6 +103,7 @@ export async function persist<T>(connection: Connection, action: string, attempt
 
 /** A cluster says this until enough of its servers have found each other. */
 const noPeers = 10005;
+const noStorage = 10047;
 
 function parseUrl(text: string): URL {
   const url = URL.parse(text.includes("://") ? text.trim() : `nats://${text.trim()}`);

@@ -13,6 +13,9 @@ export class Unavailable extends Failure {
   override readonly name: string = "Unavailable";
 }
 
+/** There is no room for a write. It passes when someone makes some. */
+export class StorageFull extends Unavailable {}
+
 /** The message of anything that was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -16,6 +16,15 @@ export function echoSubject(subject: string): string {
   return `${subject}.stored`;
 }
 
+export async function readAll<Item>(stream: Stream): Promise<(InboxMessage<Item> & { seq: number })[]> {
+  const { first, last } = await stream.bounds();
+  const messages = (await Array.fromAsync(stream.read(Math.max(1, first), last))).flat();
+  return messages.map(({ seq, data }) => ({
+    ...decodeStored<InboxMessage<Item>>(data, `a message of ${stream.name}`),
+    seq,
+  }));
+}
+
 const trimEveryMs = 2_000;
 
 /**

@@ -1,6 +1,6 @@
 import { pause } from "./condition.ts";
 import { apiCode } from "./connection.ts";
-import { messageOf, Unavailable } from "./failure.ts";
+import { messageOf, StorageFull, Unavailable } from "./failure.ts";
 import { byteLength, encodeStored } from "./format.ts";
 import { limits } from "./limits.ts";
 import type { Stream } from "./stream.ts";
@@ -87,6 +87,11 @@ export class InboxWriter<Item> {
         return seq;
       } catch (error) {
         this.#bounced = congestionOf(error);
+        if (this.#bounced === "storage") {
+          throw new StorageFull(
+            "Cannot store the write: NATS has no room left. Make room, and repeat it with the same Idempotency-Key.",
+          );
+        }
         if (this.stream.connection.core.isClosed() || performance.now() > deadline) {
           throw new Unavailable(
             `Cannot confirm the write: NATS said "${

@@ -49,6 +49,16 @@ export class Journal<Entry> {
     return (await this.stream.bounds()).last;
   }
 
+  /** The sequence of the last record that was trimmed away, or 0. */
+  async trimmedSeq(): Promise<number> {
+    return Math.max(0, (await this.stream.bounds()).first - 1);
+  }
+
+  /** Drops the records before the one that holds `position`. */
+  trim(position: number): Promise<void> {
+    return this.stream.trim(Math.floor(position / entriesPerRecordMax));
+  }
+
   /** Who wrote record `seq`, or null if the journal has no such record. */
   async writerAt(seq: number): Promise<string | null> {
     const message = await this.stream.get(seq);

@@ -25,7 +25,7 @@ export const limits = {
   recordBytesMax: 900_000,
   messageBytesMax: 1_000_000,
   /** Unhandled messages in one inbox, on disk. */
-  inboxBytesMax: 64 * MiB,
+  inboxBytesMax: 32 * MiB,
   /** Messages waiting in a process to enter one inbox, or to be handled. */
   inboxQueueBytesMax: 8 * MiB,
   batchBytesMax: 1 * MiB,
@@ -36,6 +36,9 @@ export const limits = {
 
   /** How long a stopping node waits for the requests in progress. */
   drainMsMax: 10_000,
+
+  /** A private server's disk counts as full when less than this is free, or less than a tenth of a small one. */
+  diskReserveBytes: 256 * MiB,
 
   // Shards.
   leaseMs: 1_800,

@@ -14,6 +14,8 @@ export interface Manifest {
 export interface StoreShape {
   partitions?: number;
   replicas?: number;
+  /** Refuse, and create nothing, if there is no store yet. */
+  mustExist?: boolean;
 }
 
 const defaultPartitions = 4;

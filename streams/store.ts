@@ -1,11 +1,12 @@
 import { type KV, loadJetStream, loadKv, loadObjectStore } from "../deps.ts";
-import { type Blobs, storedBlobs } from "./blobs.ts";
+import { type StoredBlobs, storedBlobs } from "./blobs.ts";
 import { Calls } from "./calls.ts";
 import { Catalog } from "./catalog.ts";
 import { type Connection, connectNats, type NatsAddress, persist } from "./connection.ts";
 import { Failure } from "./failure.ts";
-import { echoSubject, InboxReader } from "./inbox_reader.ts";
+import { echoSubject, type InboxMessage, InboxReader, readAll } from "./inbox_reader.ts";
 import { InboxWriter } from "./inbox_writer.ts";
+import { type IngressHandler, serveIngress } from "./ingress.ts";
 import { Journal } from "./journal.ts";
 import { Lease } from "./lease.ts";
 import { limits } from "./limits.ts";
@@ -38,8 +39,9 @@ export class Store implements AsyncDisposable {
   private constructor(
     private readonly connection: Connection,
     readonly manifest: Manifest,
-    readonly blobs: Blobs,
+    readonly blobs: StoredBlobs,
     private readonly buckets: { catalog: KV; leases: KV },
+    readonly isDiskFull: () => boolean,
   ) {
     this.calls = new Calls(connection.core);
   }
@@ -51,14 +53,22 @@ export class Store implements AsyncDisposable {
       if ((shape.replicas ?? 1) > 1 && !connection.core.info?.cluster) {
         throw new Failure(`Cannot keep ${shape.replicas} replicas: the NATS server is not part of a cluster.`);
       }
-      return await persist(connection, "open the store", () => Store.#create(connection, shape));
+      return await persist(
+        connection,
+        "open the store",
+        () => Store.#create(connection, shape, address.isDiskFull ?? (() => false)),
+      );
     } catch (error) {
       await connection.core.close();
       throw error;
     }
   }
 
-  static async #create(connection: Connection, shape: StoreShape): Promise<Store> {
+  static async #create(connection: Connection, shape: StoreShape, isDiskFull: () => boolean): Promise<Store> {
+    const existing = new Set(await Array.fromAsync(connection.manager.streams.names()));
+    if (shape.mustExist && !existing.has("KV_GANGLION_CATALOG")) {
+      throw new Failure("Cannot open the store: this NATS server holds none. Check the address and the account.");
+    }
     // A direct get may be answered by a replica that is behind.
     const bucket = (name: string, replicas?: number): Promise<KV> =>
       new Kvm(connection.jetstream).create(name, { replicas, allow_direct: false });
@@ -67,8 +77,7 @@ export class Store implements AsyncDisposable {
     const { replicas } = manifest;
     const leases = await bucket("GANGLION_LEASES", replicas);
     const objects = await new Objm(connection.jetstream).create("GANGLION_BLOBS", { replicas });
-    const store = new Store(connection, manifest, storedBlobs(connection, objects), { catalog, leases });
-    const existing = new Set(await Array.fromAsync(connection.manager.streams.names()));
+    const store = new Store(connection, manifest, storedBlobs(connection, objects), { catalog, leases }, isDiskFull);
     for (const shard of store.shards) await store.#createStreams(shard, existing);
     return store;
   }
@@ -88,6 +97,20 @@ export class Store implements AsyncDisposable {
 
   inboxReader<Item>(shard: ShardId, handled: number, onMessage: () => void): InboxReader<Item> {
     return new InboxReader(this.#stream(shard, "inbox"), handled, onMessage);
+  }
+
+  /** All that an inbox holds at this moment, handled or not. */
+  inboxContents<Item>(shard: ShardId): Promise<(InboxMessage<Item> & { seq: number })[]> {
+    return persist(
+      this.connection,
+      `read the inbox of ${shardName(shard)}`,
+      () => readAll(this.#stream(shard, "inbox")),
+    );
+  }
+
+  /** Lets devices publish stimuli to NATS itself. */
+  serveIngress(signal: AbortSignal, handler: IngressHandler): void {
+    serveIngress(this.connection.core, signal, handler);
   }
 
   lease(shard: ShardId, holder: string): Lease {

@@ -1,5 +1,5 @@
 import { loadJetStream, loadNats } from "../deps.ts";
-import { apiCode, type Connection } from "./connection.ts";
+import { apiCode, type Connection, inboxPrefix } from "./connection.ts";
 import { Unavailable } from "./failure.ts";
 import { limits } from "./limits.ts";
 
@@ -85,7 +85,7 @@ export class Stream {
   /** The client library can bound a pull by messages or by bytes. This needs both, so it speaks the protocol itself. */
   async #pull(consumer: string, batch: number): Promise<StreamMessage[]> {
     const { core } = this.connection;
-    const replies = core.subscribe(createInbox());
+    const replies = core.subscribe(createInbox(inboxPrefix));
     const patience = setTimeout(() => replies.unsubscribe(), 3 * limits.attemptMs);
     try {
       const request = { batch, max_bytes: 4 * limits.messageBytesMax, expires: limits.attemptMs * 1e6 };

@@ -17,6 +17,7 @@ import type { CognetMessage } from "./message.ts";
 import type { Outside } from "./outside/outside.ts";
 import { type CognetQueries, cognetQueries } from "./queries.ts";
 import type { CognetEntry } from "./record.ts";
+import { Retention } from "./retention/retention.ts";
 
 /** What all the cognet shards of a host share. */
 export interface CognetSetting {
@@ -26,6 +27,8 @@ export interface CognetSetting {
   sandboxes: Sandboxes;
   outside: Outside;
   wallMs(): number;
+  /** How long stimuli and ticks are kept. For good, unless given. */
+  retainMs?: number;
   forceRestarts?: boolean;
 }
 
@@ -38,6 +41,7 @@ export function cognetKind(setting: CognetSetting): ShardKind<CognetMessage, Cog
       const index = new CognetIndex(db);
       return {
         apply: (entry: CognetEntry, position: number): void => index.apply(entry, position),
+        tidy: (): boolean => index.checkpoints.tidy(),
         activate: (context: ShardContext): Minds => new Minds(index, context, setting),
       };
     },
@@ -53,6 +57,8 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
   readonly #post = new PostOffice();
   readonly #outbox: Outbox<OutboxParcel>;
   readonly #dispatcher: Dispatcher;
+  readonly #retention: Retention;
+  readonly #totals = { stimuliTotal: 0, ticksTotal: 0, outputsTotal: 0 };
   /** What the next commit holds so far. */
   #entries: CognetEntry[] = [];
   #complaints: Complaint[] = [];
@@ -83,15 +89,17 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
       record,
       newRunner: (name) => new Runner(name, runnerSetting),
     });
+    this.#retention = new Retention(index, context, setting);
     this.queries = cognetQueries({ index, context, settled: () => this.#settled() });
     for (const parcel of index.undelivered()) this.#outbox.add(parcel);
     this.#dispatcher.resume();
+    context.trim(index.trimmedAt);
   }
 
   decide(messages: CognetMessage[]): CognetEntry[] {
     for (const complaint of this.#complaints.splice(0)) this.#dispatcher.complain(complaint);
     for (const message of messages) this.#dispatcher.handle(message);
-    const entries = this.#entries;
+    const entries = this.#retention.decide().concat(this.#entries);
     this.#entries = [];
     if (entries.length > 0 && this.#delivered !== null) {
       entries.push({ kind: "delivered", position: this.#delivered });
@@ -107,8 +115,13 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
     this.#committedTicket = this.#decidedTicket;
     this.#dispatcher.committed();
     for (const { entry, position } of entries) {
-      if (entry.kind === "tick" && entry.writes) this.#outbox.add({ position, entry: this.index.parcelOf(entry) });
+      if (entry.kind === "event") this.#totals.stimuliTotal += entry.stimuli.length;
+      if (entry.kind !== "tick") continue;
+      this.#totals.ticksTotal++;
+      this.#totals.outputsTotal += entry.outputs?.length ?? 0;
+      if (entry.writes) this.#outbox.add({ position, entry: this.index.parcelOf(entry) });
     }
+    this.context.trim(this.index.trimmedAt);
   }
 
   hasRoom(): boolean {
@@ -118,6 +131,7 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
   gauges(): Record<string, number> {
     return {
       instances: this.#dispatcher.cognets.values().reduce((sum, { runner }) => sum + runner.loadedCount, 0),
+      ...this.#totals,
       waitingTicks: this.#post.items,
       outbox: this.#outbox.length,
       parked: this.index.db.peek<{ n: number }>("SELECT count(*) AS n FROM parked")?.n ?? 0,

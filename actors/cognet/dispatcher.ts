@@ -165,7 +165,7 @@ export class Dispatcher {
     for (const id of this.#bodyIds()) {
       const body = this.#change(id);
       if (covers(id)) this.#startOn(body, entry.name);
-      else body.attached.delete(entry.name);
+      else if (body.attached.delete(entry.name)) this.parts.record({ kind: "detach", cognet: entry.name, body: id });
     }
   }
 

@@ -1,8 +1,9 @@
 /** One shard's part of the feeds of stimuli, outputs, telemetry and ticks. */
 
 import { globMatcher } from "../names.ts";
+import { type Refusal, refuse } from "../refusal.ts";
 import type { FeedSource } from "../runtime/feed.ts";
-import { timeMaxMs, timeMinMs } from "../time.ts";
+import { formatTime, timeMaxMs, timeMinMs } from "../time.ts";
 import type { CognetIndex } from "./index/cognet_index.ts";
 import type { BodyEvent, InstanceId, TickEntry } from "./record.ts";
 import {
@@ -40,6 +41,27 @@ export interface RecordedTick {
   event?: BodyEvent;
 }
 
+/** A refusal if a reading asks for a period that was trimmed, or goes on from a cursor that trimming has overtaken. */
+export function refuseTrimmed(
+  index: CognetIndex,
+  feed: "stimuli" | "outputs" | "telemetry",
+  query: Period & { body?: string; after: number | null },
+): Refusal | null {
+  const { body, from, to, after } = query;
+  const horizon = index.bodies.horizon(body);
+  if (!horizon || after === null) return null;
+  const cannot = `Cannot read the ${feed}: those up to ${formatTime(horizon.timeMs)} were trimmed`;
+  if (after === 0) {
+    return (from ?? (to ?? Infinity) - 1) <= horizon.timeMs
+      ? refuse("trimmed", `${cannot}. Ask for a later period`)
+      : null;
+  }
+  const lastGone = feed === "stimuli" ? horizon.n : index.checkpoints.horizon.lastEmitted;
+  return after < lastGone
+    ? refuse("trimmed", `${cannot}, and the cursor was behind that. Start again without it`)
+    : null;
+}
+
 /** Positions here are the numbers of the body's events. */
 export function stimulusSource(index: CognetIndex, filter: StimulusFilter): FeedSource<StimulusView> {
   const { body, channel, step, from = timeMinMs, to = timeMaxMs + 1 } = filter;
@@ -54,7 +76,8 @@ export function stimulusSource(index: CognetIndex, filter: StimulusFilter): Feed
     "SELECT n AS position, json FROM events WHERE body = ? AND n > ? AND time >= ? AND time < ? ORDER BY n LIMIT ?";
   return {
     end: () => index.bodies.row(body)?.n ?? 0,
-    scan: (after, count) => index.db.each(sql, body, after, from, to, count),
+    scan: (after, count) =>
+      index.db.each(sql, body, Math.max(after, index.bodies.horizon(body)?.n ?? 0), from, to, count),
     select: (json) => {
       const event: BodyEvent = JSON.parse(json);
       const items = showStimuli(event).filter((item) =>
@@ -83,7 +106,10 @@ export function tickSource(index: CognetIndex, id: InstanceId): FeedSource<Recor
   const sql = "SELECT tick AS position, json FROM ticks WHERE instance = ? AND tick > ? ORDER BY tick LIMIT ?";
   return {
     end: () => index.instances.find(id)?.tick ?? 0,
-    scan: (after, count) => index.db.each(sql, index.instances.find(id)?.id ?? null, after, count),
+    scan: (after, count) => {
+      const row = index.instances.find(id);
+      return index.db.each(sql, row?.id ?? null, Math.max(after, row?.trimmedTick ?? 0), count);
+    },
     select: (json) => {
       const tick: TickEntry = JSON.parse(json);
       const event = tick.cause.by === "event" ? index.bodies.event(id.body, tick.cause.n) : undefined;
@@ -105,7 +131,8 @@ function emittedSource<Item extends { type: string }>(
   } AND emitted.position > ? ORDER BY emitted.position LIMIT ?`;
   return {
     end: () => index.end,
-    scan: (after, count) => index.db.each(sql, kind, ...body === undefined ? [] : [body], after, count),
+    scan: (after, count) =>
+      index.db.each(sql, kind, ...body === undefined ? [] : [body], Math.max(after, index.trimmedAt), count),
     select: (json) => {
       const tick: TickEntry = JSON.parse(json);
       const wanted = (cognet ?? tick.cognet) === tick.cognet && matches(tick.body) && tick.time >= from &&

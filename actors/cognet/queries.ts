@@ -1,5 +1,6 @@
 import type { Json } from "../json.ts";
 import { globMatcher } from "../names.ts";
+import { quote, type Refusal, refuse } from "../refusal.ts";
 import { type FeedPage, type FeedRequest, readFeed } from "../runtime/feed.ts";
 import { type Keyed, type Page, PageBuilder } from "../runtime/paging.ts";
 import type { ShardContext } from "../runtime/shard_kind.ts";
@@ -10,6 +11,7 @@ import {
   type EmittedFilter,
   outputSource,
   type RecordedTick,
+  refuseTrimmed,
   type StimulusFilter,
   stimulusSource,
   telemetrySource,
@@ -38,6 +40,15 @@ export interface BodyStatus extends Body {
   lastReceivedTime: string | null;
 }
 
+interface SessionStart {
+  session: string;
+  idPrefix: string;
+  firstSeq: number;
+  world: World;
+  store: [key: string, value: string][];
+  lastTick: number;
+}
+
 type SessionId = InstanceId & { session?: string };
 export type ParkedKey = [body: string, cognet: string, position: number];
 
@@ -55,18 +66,16 @@ export interface CognetQueries {
   world(id: SessionId): World | null;
   sessions(id: InstanceId): SessionView[] | null;
   /** What a replay of the session starts from. */
-  sessionStart(
-    id: SessionId,
-  ):
-    | { session: string; idPrefix: string; firstSeq: number; world: World; store: [string, string][]; lastTick: number }
-    | null;
-  log(query: SessionId & { from: number; to: number }): Logged[] | null;
+  sessionStart(id: SessionId): SessionStart | Refusal | null;
+  log(query: SessionId & { from: number; to: number }): Logged[] | Refusal | null;
+  /** The latest time in what was trimmed of a body, or of any. */
+  horizon(query: { body?: string }): number | null;
   parked(
     query: Partial<InstanceId> & { id?: string; after?: ParkedKey; limit: number },
   ): Page<Keyed<ParkedKey, ParkedView>>;
-  stimuli(query: StimulusFilter & FeedRequest): Promise<FeedPage<StimulusView>>;
-  outputs(query: EmittedFilter & FeedRequest): Promise<FeedPage<OutputView>>;
-  telemetry(query: EmittedFilter & FeedRequest): Promise<FeedPage<TelemetryView>>;
+  stimuli(query: StimulusFilter & FeedRequest): Promise<FeedPage<StimulusView>> | Refusal;
+  outputs(query: EmittedFilter & FeedRequest): Promise<FeedPage<OutputView>> | Refusal;
+  telemetry(query: EmittedFilter & FeedRequest): Promise<FeedPage<TelemetryView>> | Refusal;
   ticks(query: InstanceId & FeedRequest): Promise<FeedPage<RecordedTick>>;
 }
 
@@ -106,19 +115,34 @@ export function cognetQueries(
     sessions: (id) =>
       inSession(id, (_, instance) => sessions.of(instance.id).map((session) => showSession(index, instance, session))),
     sessionStart: (id) =>
-      inSession(id, (session, { prefix, tick }) => ({
-        session: session.name,
-        idPrefix: prefix,
-        firstSeq: 0,
-        world: sessions.worldAfter(session, 0),
-        store: [],
-        lastTick: tick,
-      })),
+      inSession(id, (session, instance): SessionStart | Refusal => {
+        if (session.trimmedSeq !== null) {
+          return refuse(
+            "trimmed",
+            `Cannot replay the session ${quote(session.name)}: its start was trimmed. A fork of it can be replayed`,
+          );
+        }
+        const [world, store] = [
+          sessions.world(session.id, "base_world"),
+          index.instances.store(instance, "base_stored"),
+        ];
+        return {
+          session: session.name,
+          idPrefix: instance.prefix,
+          firstSeq: sessions.firstSeq(session),
+          world,
+          store,
+          lastTick: instance.tick,
+        };
+      }),
+    horizon: ({ body }) => index.bodies.horizon(body)?.timeMs ?? null,
     log: (query) => inSession(query, (session) => index.log(session, query.from, query.to)),
     parked: (query) => parkedTicks(index, query),
-    stimuli: (query) => readFeed(stimulusSource(index, query), query, context),
-    outputs: (query) => readFeed(outputSource(index, query), query, context),
-    telemetry: (query) => readFeed(telemetrySource(index, query), query, context),
+    stimuli: (query) =>
+      refuseTrimmed(index, "stimuli", query) ?? readFeed(stimulusSource(index, query), query, context),
+    outputs: (query) => refuseTrimmed(index, "outputs", query) ?? readFeed(outputSource(index, query), query, context),
+    telemetry: (query) =>
+      refuseTrimmed(index, "telemetry", query) ?? readFeed(telemetrySource(index, query), query, context),
     ticks: (query) => readFeed(tickSource(index, query), query, context),
   };
 }
@@ -139,6 +163,7 @@ function showSession(index: CognetIndex, instance: InstanceRow, session: Session
     began: session.began,
     time: session.time === null ? null : formatTime(session.time),
     parent: index.instances.sessions.byId(session.parent)?.name ?? null,
+    firstSeq: index.instances.sessions.firstSeq(session),
     entries: current ? instance.standing?.seq ?? 0 : session.seq,
   };
 }

@@ -5,6 +5,7 @@
 
 import type { Json } from "../json.ts";
 import type { Body, OutputType, Presence, Ref, Sense, StartSource } from "./api.ts";
+import type { RetentionEntry } from "./retention/record.ts";
 
 /** One stimulus, without what it shares with those that were sensed with it. */
 export interface Sensed {
@@ -26,6 +27,8 @@ export interface Sensed {
 export interface Mark {
   key: string;
   row: number;
+  /** When it may be forgotten. A file's never is. */
+  untilMs?: number;
 }
 
 /** A change of session, and for `fork` where the new one branches off. */
@@ -124,6 +127,11 @@ export interface AttachEntry extends InstanceId {
   prefix: string;
 }
 
+/** From here on the instance is owed nothing, because its cognet is no longer deployed to its body. */
+export interface DetachEntry extends InstanceId {
+  kind: "detach";
+}
+
 /** The instance has handled the event `n`, which changed its session. */
 export interface SessionEntry extends InstanceId, SessionChange {
   kind: "session";
@@ -212,6 +220,8 @@ export interface TickEntry extends InstanceId, Tick {
   session: string;
   /** On a tick that wrote to the ledger or was parked. */
   version?: string;
+  /** Set by a restore, on a tick whose writes the restored ledger already has. */
+  delivered?: true;
 }
 
 /** The ledger has decided every write of the ticks up to this journal position. */
@@ -232,7 +242,9 @@ export type CognetEntry =
   | DeployEntry
   | ParamsEntry
   | AttachEntry
+  | DetachEntry
   | SessionEntry
   | TickEntry
   | DeliveredEntry
-  | DiscardEntry;
+  | DiscardEntry
+  | RetentionEntry;

@@ -63,6 +63,7 @@ export const sessionView = z.object({
   began: z.enum(["startup", "clear", "resume", "fork"]),
   time: instant.nullable(),
   parent: z.string().nullable(),
+  firstSeq: z.number().meta({ description: "The oldest entry of its log that is kept." }),
   entries: z.number().meta({ description: "The length of its log." }),
 }).meta({ id: "Session" });
 

@@ -7,6 +7,10 @@ export class CommitCycle implements ShardContext {
   readonly #ended = new AbortController();
   readonly #work = new Condition();
   readonly #committed = new Condition();
+  /** The commit being decided is a checkpoint. */
+  isCheckpoint = false;
+  /** The position before which the journal may be trimmed. */
+  trimBefore = 0;
   #woken = false;
   #decisions = 0;
   #commits = 0;
@@ -32,6 +36,14 @@ export class CommitCycle implements ShardContext {
     return this.#committed.until(holds, timeoutMs);
   }
 
+  checkpoint(): void {
+    this.isCheckpoint = true;
+  }
+
+  trim(position: number): void {
+    this.trimBefore = position;
+  }
+
   /** Ends the term. `signal` carries the reason; waiters only learn that they should ask again. */
   fail(reason: unknown): void {
     const ended = new Unavailable(`Cannot serve ${this.shard}: it is changing owner`);
@@ -51,7 +63,7 @@ export class CommitCycle implements ShardContext {
   }
 
   deciding(): void {
-    this.#woken = false;
+    this.#woken = this.isCheckpoint = false;
     this.#decisions++;
   }
 

@@ -1,5 +1,5 @@
 import { pause } from "../../streams/condition.ts";
-import { Unavailable } from "../../streams/failure.ts";
+import { StorageFull, Unavailable } from "../../streams/failure.ts";
 import type { Congestion, InboxWriter } from "../../streams/inbox_writer.ts";
 import { limits } from "../../streams/limits.ts";
 import { type ShardKindName, shardName, type Store } from "../../streams/store.ts";
@@ -17,7 +17,7 @@ export class Router<Message, Queries extends QuerySet<Queries>> implements Shard
   }
 
   congestion(partition: number): Congestion | null {
-    return this.#writer(partition).congestion;
+    return this.store.isDiskFull() ? "storage" : this.#writer(partition).congestion;
   }
 
   send(partition: number, messages: readonly Message[]): Promise<number> {
@@ -38,6 +38,9 @@ export class Router<Message, Queries extends QuerySet<Queries>> implements Shard
       } catch (error) {
         deadline ??= performance.now() + limits.outageMsMax;
         if (!(error instanceof Unavailable) || this.store.isClosed || performance.now() > deadline) throw error;
+        if (this.store.isDiskFull()) {
+          throw new StorageFull("Cannot reach the store: its disk is full. Make room, and it recovers by itself.");
+        }
         await pause(waitMs);
       }
     }

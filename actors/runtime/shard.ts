@@ -29,7 +29,9 @@ export interface ShardSetting {
   alone: boolean;
   log: Log;
   duty(shard: string): Duty;
-  onCommit(shard: ShardId, entries: number, durationMs: number): void;
+  /** A backup is reading the journals. */
+  isTrimmingHeld(): boolean;
+  onCommit(shard: ShardId, durationMs: number): void;
 }
 
 /** A shard as the host sees it, whatever its kind. */
@@ -113,9 +115,9 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
       inbox,
       journal,
       index,
-      onCommit: (entries: number, durationMs: number): void => {
+      onCommit: (durationMs: number): void => {
         this.trouble = null;
-        onCommit(this.id, entries, durationMs);
+        onCommit(this.id, durationMs);
       },
     });
   }
@@ -127,6 +129,7 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     this.trouble = null;
     this.setting.log("info", "shard_serving", { shard: this.name });
     this.setting.store.calls.serve<Question>(this.name, cycle.signal, (question) => loop.answer(question));
+    void this.#keepTrimmed(cycle);
     const servingSinceMs = performance.now();
     await loop.run().catch((error) => {
       if (performance.now() - servingSinceMs > limits.outageMsMax) this.#failures = 0;
@@ -163,6 +166,14 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     await handedOver;
     if (isCorruption(error)) removeIndex(this.#indexPath);
     if (this.isWanted()) await pause(Math.min(25 * 2 ** this.#failures++, limits.attemptMs));
+  }
+
+  async #keepTrimmed(cycle: CommitCycle): Promise<void> {
+    for (let done = 0; !cycle.signal.aborted; await pause(limits.heartbeatMs, cycle.signal)) {
+      const position = cycle.trimBefore;
+      if (position === done || this.setting.isTrimmingHeld()) continue;
+      done = await this.#journal.trim(position).then(() => position, () => done);
+    }
   }
 
   #closeIndex(options: { clean: boolean }): void {

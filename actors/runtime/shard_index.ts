@@ -11,6 +11,8 @@ const runtimeSchema = `
   CREATE TABLE senders (id TEXT PRIMARY KEY, n INTEGER) WITHOUT ROWID;
 `;
 
+const tidyEveryMs = 50;
+
 interface Progress {
   /** The store and the schema that this index was made for. */
   identity: string;
@@ -69,6 +71,10 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     return this.at.inbox;
   }
 
+  get senders(): Record<string, number> {
+    return Object.fromEntries(this.#senders);
+  }
+
   /** The items of `messages`, without those of any message that its sender stored a second time. */
   unseen(messages: InboxMessage<Message>[]): { items: Message[]; senders: Record<string, number> } {
     const senders: Record<string, number> = {};
@@ -91,9 +97,9 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     this.#saveTimer ??= setTimeout(() => this.#save(), limits.indexSaveMs);
   }
 
-  /** Applies the journal up to record `to`. */
+  /** Applies the journal up to record `to`. An empty index starts at the first that is kept, which is a checkpoint. */
   async catchUp(journal: Journal<Entry>, to: number, signal: AbortSignal): Promise<void> {
-    for await (const commits of journal.read(this.seq, to)) {
+    for await (const commits of journal.read(this.seq || await journal.trimmedSeq(), to)) {
       signal.throwIfAborted();
       for (const commit of commits) this.apply(commit);
     }
@@ -112,6 +118,7 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     this.#saveTimer = undefined;
     const { identity, seq, writer, inbox } = this.at;
     try {
+      if (this.projection.tidy?.()) this.#saveTimer = setTimeout(() => this.#save(), tidyEveryMs);
       this.db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?)", identity, seq, writer, inbox);
       this.db.save();
     } catch (error) {

@@ -17,6 +17,8 @@ export interface ShardKind<Message, Entry, Queries extends QuerySet<Queries>> {
 export interface Projection<Message, Entry, Queries> {
   /** Folds one journal entry into the index. It decides nothing and has no other effect. */
   apply(entry: Entry, position: number): void;
+  /** Does a little of any clearing up that `apply` has left for later. True if there is more. */
+  tidy?(): boolean;
   /** Brings the actors to life, once this host owns the shard and has read all of its journal. */
   activate(context: ShardContext): Actors<Message, Entry, Queries>;
 }
@@ -30,7 +32,7 @@ export interface Actors<Message, Entry, Queries> {
   /** While this is false the inbox is left alone, fills up, and pushes back on its senders. */
   hasRoom(): boolean;
   queries: Queries;
-  /** Figures for `status` and the metrics. */
+  /** Figures for `status` and the metrics. Those whose names end in `Total` count up through the term. */
   gauges(): Record<string, number>;
 }
 
@@ -44,6 +46,10 @@ export interface ShardContext {
   flush(): Promise<void>;
   /** Waits for a condition, which is looked at again after each commit. False means that the time ran out. */
   until(holds: () => boolean, timeoutMs?: number): Promise<boolean>;
+  /** Says that a rebuild can start at the commit being decided, which must then hold the runtime's own state too. */
+  checkpoint(): void;
+  /** Lets the journal drop what lies before the commit that starts at `position`. */
+  trim(position: number): void;
   /** Ends the term because background work has failed. */
   fail(error: unknown): void;
 }

@@ -20,7 +20,7 @@ interface Parts<Message, Entry, Queries extends QuerySet<Queries>> {
   inbox: InboxReader<Message>;
   journal: JournalWriter<Entry>;
   index: ShardIndex<Message, Entry, Queries>;
-  onCommit: (entries: number, durationMs: number) => void;
+  onCommit: (durationMs: number) => void;
 }
 
 /** The one loop that every shard runs while it is owned: consume the inbox, decide, append, apply, reply. */
@@ -47,12 +47,13 @@ export class ShardLoop<Message, Entry, Queries extends QuerySet<Queries>> {
       const entries = actors.decide(items);
       if (entries.length > 0 || messages.length > 0) {
         const startedMs = performance.now();
-        const commit = await journal.append(entries, messages.length > 0 ? { seq, senders } : undefined);
+        const progress = { seq, senders: cycle.isCheckpoint ? { ...index.senders, ...senders } : senders };
+        const commit = await journal.append(entries, messages.length > 0 || cycle.isCheckpoint ? progress : undefined);
         cycle.signal.throwIfAborted();
         index.apply(commit);
         inbox.handled(seq);
         actors.committed(commit.entries);
-        onCommit(entries.length, performance.now() - startedMs);
+        onCommit(performance.now() - startedMs);
       }
       cycle.committed();
     }

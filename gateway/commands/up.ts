@@ -4,16 +4,12 @@ import { limits } from "../../streams/limits.ts";
 import { defaults } from "../node/defaults.ts";
 import type { NodeSetting } from "../node/node.ts";
 import { stderrLog } from "../node/stderr_log.ts";
-import { aborted, integer, interruption, UsageError } from "./options.ts";
+import { aborted, duration, integer, interruption, UsageError } from "./options.ts";
+import { addWithVariables, natsOf, type StoreFlags, storeOptions } from "./store_options.ts";
 import { print, printError } from "./terminal.ts";
 
-interface UpFlags extends Pick<NodeSetting, "port" | "listen" | "role" | "partitions" | "replicas"> {
-  data: string;
-  nats?: string;
-  natsCreds?: string;
-  natsCa?: string;
-  natsCert?: string;
-  natsKey?: string;
+interface UpFlags extends StoreFlags, Pick<NodeSetting, "port" | "listen" | "role" | "partitions" | "replicas"> {
+  retain?: number;
   config?: string;
   log?: "json" | "text";
 }
@@ -21,23 +17,19 @@ interface UpFlags extends Pick<NodeSetting, "port" | "listen" | "role" | "partit
 export function addUp(program: Command): void {
   const up = program.command("up").description("run a node").action(run);
   const options = [
-    new Option("--data <dir>", "the data folder").default(defaults.data),
+    ...storeOptions(),
     new Option("--port <n>", "the gateway's port; 0 takes any").argParser(integer(0, 65_535)).default(defaults.port),
     new Option("--listen <address>", "the gateway's address").default(defaults.listen),
-    new Option("--nats <url>", "a NATS server, or several with commas, in place of a private one"),
-    new Option("--nats-creds <file>", "a NATS credentials file"),
-    new Option("--nats-ca <file>", "the authority of the NATS server's certificate"),
-    new Option("--nats-cert <file>", "this node's certificate, for mutual TLS"),
-    new Option("--nats-key <file>", "the key of that certificate"),
     new Option("--role <role>", "what this node does").choices(["all", "gateway", "host"]).default("all"),
     new Option("--partitions <n>", "for a new store (default: 4)").argParser(integer(1, limits.partitionsMax)),
     new Option("--replicas <n>", "for a new store (default: 1)").argParser(integer(1, 5)),
+    new Option("--retain <duration>", "how long to keep stimuli and ticks, such as 30d (default: for good)").argParser(
+      duration,
+    ),
     new Option("--config <file>", "the services and permissions that cognets are given"),
     new Option("--log <format>", "the log's format (default: text on a terminal)").choices(["json", "text"]),
   ];
-  for (const option of options) {
-    up.addOption(option.env(`GANGLION_${option.name().toUpperCase().replaceAll("-", "_")}`));
-  }
+  addWithVariables(up, options);
 }
 
 async function run(flags: UpFlags): Promise<void> {
@@ -55,6 +47,7 @@ async function run(flags: UpFlags): Promise<void> {
   const format = flags.log ?? (Deno.stderr.isTerminal() ? "text" : "json");
   await using node = await startNode({
     ...{ dataDir, port, listen, role, partitions, replicas },
+    retainMs: flags.retain,
     nats: natsOf(flags),
     config: flags.config === undefined ? parseConfig({}) : await readConfig(flags.config),
     // A lone node's shards never move, so there is no news in their being served.
@@ -66,12 +59,4 @@ async function run(flags: UpFlags): Promise<void> {
     throw new Failure(`Cannot go on: the private nats-server ended (${cause}). Start the node again; nothing is lost.`);
   }
   if (format === "text") printError("Stopping");
-}
-
-function natsOf(
-  { nats: url, natsCreds, natsCa: caFile, natsCert: certFile, natsKey: keyFile }: UpFlags,
-): NodeSetting["nats"] {
-  if (url === undefined) return undefined;
-  const files = Object.entries({ caFile, certFile, keyFile }).filter(([, file]) => file !== undefined);
-  return { url, credentialsFile: natsCreds, tls: files.length > 0 ? Object.fromEntries(files) : undefined };
 }

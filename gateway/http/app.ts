@@ -2,8 +2,8 @@ import { check, name } from "../../actors/fields.ts";
 import { isRefusal, quote, refuse } from "../../actors/refusal.ts";
 import type { Log } from "../../actors/runtime/log.ts";
 import { type Context, type Hono, loadHono, z } from "../../deps.ts";
-import { Failure } from "../../streams/failure.ts";
-import { type Operation, prepare, system } from "../operation.ts";
+import type { Metrics } from "../node/metrics.ts";
+import { type Operation, prepare, refusalOf, system } from "../operation.ts";
 import { operations } from "../operations/mod.ts";
 import type { Platform } from "../platform.ts";
 import { refuseStrangers } from "./guard.ts";
@@ -17,6 +17,7 @@ const hono = await loadHono();
 export interface AppSetting {
   platform: Platform;
   log: Log;
+  metrics: Metrics;
   /** Aborts when the node begins to stop, which ends the streams. */
   closing: AbortSignal;
   /** A node that is only a host answers for its health, and serves no operation. */
@@ -27,14 +28,26 @@ const keySchema = z.object({ "Idempotency-Key": name });
 
 /** The HTTP door. */
 export function createApp(setting: AppSetting): (request: Request) => Response | Promise<Response> {
-  const { platform, log, closing } = setting;
+  const { platform, log, metrics, closing } = setting;
   const app: Hono = new hono.Hono();
   const served: Operation[] = setting.servesOperations ? Object.values(operations) : [operations.readCluster];
-  for (const operation of served) app.on(operation.method, operation.path, (c) => serve(operation, c, setting));
+  for (const operation of served) {
+    app.on(operation.method, operation.path, async (c) => {
+      const response = await serve(operation, c, setting).catch((error) =>
+        problemResponse(refusalOf(error, c.req.raw.signal.aborted ? null : log))
+      );
+      metrics.countRequest(operation, response.status);
+      return response;
+    });
+  }
 
   let document: Promise<object> | undefined;
   app.get("/openapi.json", async () => Response.json(await (document ??= openApiDocument())));
   app.get("/healthz", () => Response.json({ ok: true }));
+  app.get(
+    "/metrics",
+    async () => new Response(await metrics.text(), { headers: { "content-type": metrics.contentType } }),
+  );
   app.get("/readyz", async () => {
     const waiting = (await platform.cluster()).shards.filter(({ state }) => state !== "serving").length;
     if (waiting === 0 && !closing.aborted) return Response.json({ ready: true });
@@ -51,15 +64,7 @@ export function createApp(setting: AppSetting): (request: Request) => Response |
       allow: allowed,
     });
   });
-  app.onError((error, { req }) => {
-    if (error instanceof Failure) return problemResponse(refuse("unavailable", error.message));
-    if (!req.raw.signal.aborted) {
-      log("error", "request_failed", { route: req.path, cause: error.stack ?? error.message });
-    }
-    return problemResponse(
-      refuse("internal", "Cannot serve the request: this is a bug in Ganglion. The node's log has the cause"),
-    );
-  });
+  app.onError((error) => problemResponse(refusalOf(error, log)));
   return (request) => {
     const refusal = refuseStrangers(request);
     return refusal ? problemResponse(refusal) : app.fetch(request);
@@ -74,5 +79,7 @@ async function serve(operation: Operation, { req }: Context, { platform, closing
   const prepared = isRefusal(badKey) ? badKey : await prepare(operation, decoded.request, platform, system, key);
   if (isRefusal(prepared)) return problemResponse(prepared);
   if (decoded.format === "csv") return await answerCsv(operation, prepared, req.query("limit") !== undefined);
-  return decoded.format === "sse" ? answerStream(operation, prepared, closing) : await answerJson(operation, prepared);
+  return decoded.format === "sse"
+    ? await answerStream(operation, prepared, closing)
+    : await answerJson(operation, prepared);
 }

@@ -49,10 +49,18 @@ export async function decode(
     const mime = http.headers.get("content-type") ?? "application/octet-stream";
     return { request: { mime, ...Object.fromEntries(query), [payload.field]: bytes }, format };
   }
+  const parsed = parseBody(bytes, payload ? "records" : "json", cannot);
+  if (isRefusal(parsed)) return parsed;
+  return {
+    request: payload ? { ...Object.fromEntries(query), [payload.field]: parsed.content } : parsed.content,
+    format,
+  };
+}
+
+export function parseBody(bytes: Uint8Array, as: "json" | "records", cannot: string): { content: unknown } | Refusal {
   try {
     const text = utf8.decode(bytes);
-    if (!payload) return { request: JSON.parse(text), format };
-    return { request: { ...Object.fromEntries(query), [payload.field]: parseRecords(text) }, format };
+    return { content: as === "json" ? JSON.parse(text) : parseRecords(text) };
   } catch (error) {
     const fault = error instanceof SyntaxError
       ? `not valid JSON (${messageOf(error).replaceAll(/\s+/g, " ")})`

@@ -51,7 +51,14 @@ export async function answerCsv(
 }
 
 /** Server-sent events: each item is one message, and its id is the cursor behind it. */
-export function answerStream(operation: Operation, { input, call }: Prepared, closing: AbortSignal): Response {
+export async function answerStream(
+  operation: Operation,
+  { input, call }: Prepared,
+  closing: AbortSignal,
+): Promise<Response> {
+  // Once a stream has begun it can't refuse, so a first small page shows whether it would have to.
+  const trial = await operation.run({ ...Object(input), limit: 1 }, call);
+  if (isRefusal(trial)) return problemResponse(trial);
   const cancelled = new AbortController();
   const feed = operation.follow?.(input, call, AbortSignal.any([closing, cancelled.signal])) ?? [];
   if (isRefusal(feed)) return problemResponse(feed);

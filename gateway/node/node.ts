@@ -1,32 +1,25 @@
 import { hostname } from "node:os";
 import { cognetKind } from "../../actors/cognet/cognet_shard.ts";
 import { Sandboxes } from "../../actors/cognet/host/sandboxes.ts";
-import type { CognetMessage } from "../../actors/cognet/message.ts";
 import type { Config } from "../../actors/cognet/outside/config.ts";
 import { Outside } from "../../actors/cognet/outside/outside.ts";
-import type { CognetQueries } from "../../actors/cognet/queries.ts";
-import type { Deployment } from "../../actors/cognet/record.ts";
-import type { LedgerMessage } from "../../actors/ledger/command.ts";
-import { LedgerReader } from "../../actors/ledger/ledger_reader.ts";
 import { ledgerKind } from "../../actors/ledger/ledger_shard.ts";
-import { LedgerWriter } from "../../actors/ledger/ledger_writer.ts";
-import type { LedgerQueries } from "../../actors/ledger/queries.ts";
 import { Host } from "../../actors/runtime/host.ts";
 import type { Log } from "../../actors/runtime/log.ts";
 import { Roster } from "../../actors/runtime/roster.ts";
-import { Router } from "../../actors/runtime/router.ts";
 import { pause } from "../../streams/condition.ts";
 import type { NatsAddress } from "../../streams/connection.ts";
 import { limits } from "../../streams/limits.ts";
 import type { StoreShape } from "../../streams/manifest.ts";
 import { startPrivateServer } from "../../streams/server/mod.ts";
 import { Store } from "../../streams/store.ts";
+import { refuseHalfRestored, watchForBackups } from "../backup/interlocks.ts";
 import { createApp } from "../http/app.ts";
-import { sendToAll } from "../operations/dispatch.ts";
-import type { Platform } from "../platform.ts";
-import { clusterStatus } from "./cluster_status.ts";
 import { claimIndexFolder } from "./index_folder.ts";
+import { ingress } from "./ingress.ts";
 import { Listener } from "./listener.ts";
+import { Metrics } from "./metrics.ts";
+import { platformOn, repeatDeploys } from "./store_platform.ts";
 
 export interface NodeSetting extends StoreShape {
   dataDir: string;
@@ -35,6 +28,7 @@ export interface NodeSetting extends StoreShape {
   /** Without it the node starts a private server in `dataDir`. */
   nats?: NatsAddress;
   role: "all" | "gateway" | "host";
+  retainMs?: number;
   config: Config;
   log: Log;
   /** The wall clock, which tests and fault injection replace. */
@@ -51,59 +45,43 @@ export interface Node extends AsyncDisposable {
 
 /** Starts a node in this process. With a private server it resolves once every shard is served. */
 export async function startNode(setting: NodeSetting): Promise<Node> {
-  const { dataDir, role, log, wallMs = Date.now } = setting;
-  await using started = new AsyncDisposableStack();
+  const { dataDir, role, retainMs, wallMs = Date.now } = setting;
+  const metrics = new Metrics();
+  const log = metrics.counting(setting.log);
   const outside = new Outside(setting.config);
+  const [closing, closed] = [new AbortController(), new AbortController()];
+  // Whatever is started is stopped in the reverse order, whether the node then fails to start or is stopped later.
+  await using started = new AsyncDisposableStack();
   const listener = new Listener(setting.listen, setting.port);
-  started.defer(() => listener.close());
+  started.defer(() => void listener.close());
 
   const report = (message: string): void => log("info", "setting_up", { message });
   const server = setting.nats ? null : started.use(await startPrivateServer({ dataDir, report }));
   const store = started.use(await Store.open(setting.nats ?? server ?? { url: "" }, setting));
-  const [closing, closed] = [new AbortController(), new AbortController()];
   started.defer(() => closed.abort());
+  await refuseHalfRestored(store);
   const roster = new Roster(store.calls, closed.signal);
 
-  const hostId = `${hostname()}-${crypto.randomUUID().slice(0, 6)}`;
-  const indexDir = role === "gateway" ? null : started.use(await claimIndexFolder(dataDir)).path;
-  const host = indexDir === null
-    ? null
-    : new Host({ store, hostId, indexDir, alone: server !== null, log, onCommit: (): void => {} }, roster);
-  const routers = {
-    ledger: new Router<LedgerMessage, LedgerQueries>(store, "ledger", host),
-    cognet: new Router<CognetMessage, CognetQueries>(store, "cognet", host),
-  };
-  const reader = new LedgerReader(routers.ledger);
-  const deployments = store.catalog<{ name: string; deployment: Deployment | null }>("cognet");
-  const platform: Platform = {
-    ...{ reader, outside, wallMs },
-    storeId: store.manifest.id,
-    writer: new LedgerWriter(reader),
-    cognets: routers.cognet,
-    blobs: store.blobs,
-    bookmarks: store.catalog("bookmark"),
-    register: (name, deployment) => deployments.put(name, { name, deployment }),
-    cluster: () => clusterStatus(store, roster.hosts, ({ kind, partition }) => routers[kind].status(partition)),
-  };
-
+  const host = metrics.host = role === "gateway" ? null : new Host({
+    ...{ store, log, alone: server !== null },
+    hostId: `${hostname()}-${crypto.randomUUID().slice(0, 6)}`,
+    indexDir: started.use(await claimIndexFolder(dataDir)).path,
+    isTrimmingHeld: watchForBackups(store, closed.signal),
+    onCommit: (shard, durationMs) => metrics.timeCommit(shard, durationMs),
+  }, roster);
+  const platform = platformOn(store, { host, roster, outside, wallMs });
   if (host) {
-    const sandboxes = started.use(new Sandboxes(store.blobs, (cognet) => outside.allowanceOf(cognet)));
+    const { storeId, reader: ledger, blobs } = platform;
+    const sandboxes = started.use(new Sandboxes(blobs, (cognet) => outside.allowanceOf(cognet)));
     host.add(ledgerKind(wallMs));
-    host.add(cognetKind({ storeId: platform.storeId, ledger: reader, blobs: store.blobs, sandboxes, outside, wallMs }));
+    host.add(cognetKind({ storeId, ledger, blobs, sandboxes, outside, wallMs, retainMs }));
     host.start();
     started.defer(() => host.stop());
   }
-  // A gateway that died during a deploy may have told only some shards. The others ignore a revision that they have.
-  const known = await deployments.list();
-  if (known.length > 0) {
-    await sendToAll(
-      platform.cognets,
-      known.map(({ value, revision }) => ({ op: "deploy", revision, ...value })),
-      "stored",
-    );
-  }
+  await repeatDeploys(store, platform);
 
-  listener.open(createApp({ platform, log, closing: closing.signal, servesOperations: role !== "host" }));
+  listener.open(createApp({ platform, log, metrics, closing: closing.signal, servesOperations: role !== "host" }));
+  if (role !== "host") store.serveIngress(closing.signal, ingress(platform, log));
   started.defer(async () => {
     closing.abort();
     const patience = new AbortController();

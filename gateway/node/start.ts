@@ -13,6 +13,8 @@ export interface StartOptions {
   role?: "all" | "gateway" | "host";
   partitions?: number;
   replicas?: number;
+  /** How long to keep stimuli and ticks. For good, unless given. */
+  retainMs?: number;
   /** What `--config` reads from a file. */
   config?: ConfigInput;
 }
@@ -45,6 +47,7 @@ export async function start(options: StartOptions = {}): Promise<RunningNode> {
   } = options;
   const { url, stop } = await startNode({
     ...{ dataDir: data, port, listen, role, partitions, replicas },
+    retainMs: options.retainMs,
     nats: nats === undefined ? undefined : { url: nats },
     config: parseConfig(options.config ?? {}),
     log: stderrLog("json", "warn"),

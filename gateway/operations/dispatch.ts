@@ -1,11 +1,18 @@
 import type { CognetMessage } from "../../actors/cognet/message.ts";
+import type { Mark } from "../../actors/cognet/record.ts";
 import type { Refusal } from "../../actors/refusal.ts";
 import { pushBack } from "../../actors/runtime/backpressure.ts";
 import { partitionOf, partitionsFor } from "../../actors/runtime/partition.ts";
+import { limits } from "../../streams/limits.ts";
 import type { CognetShards } from "../platform.ts";
 
 /** How long to wait: until the messages are on disk, until their bodies have taken them, or until all that follows is done. */
 export type Patience = "stored" | "taken" | "settled";
+
+/** Lets a body drop its part of a request that is repeated under an idempotency key, for as long as that key lasts. */
+export function requestMark(requestId: string, row: number, nowMs: number): Mark {
+  return { key: requestId, row, untilMs: nowMs + limits.idempotencyMs };
+}
 
 /** Sends each message to its body's shard. A refusal means that none of them was sent. */
 export function sendToBodies(

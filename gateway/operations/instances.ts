@@ -6,7 +6,7 @@ import { isRefusal, quote, type Refusal, refuse } from "../../actors/refusal.ts"
 import { partitionOf } from "../../actors/runtime/partition.ts";
 import { z } from "../../deps.ts";
 import { defineOperation } from "../operation.ts";
-import { sendToBodies } from "./dispatch.ts";
+import { requestMark, sendToBodies } from "./dispatch.ts";
 
 export const instanceFields = { cognet: name, body: name };
 
@@ -61,7 +61,7 @@ export const changeSession = defineOperation({
   action: "change the session",
   input: sessionRequest,
   output: z.object({ session: z.string() }),
-  run: async (request, { platform: { cognets }, requestId }) => {
+  run: async (request, { platform: { cognets, wallMs }, requestId }) => {
     const { cognet, body, action } = request;
     const partition = partitionOf(body, cognets);
     // Stimuli that were only just accepted may be about to start the instance, or lengthen its log.
@@ -73,8 +73,15 @@ export const changeSession = defineOperation({
     }
     const change = changeOf(request, sessions, requestId);
     if (isRefusal(change)) return change;
-    const message = { op: "session", cognet, body, change, mark: { key: requestId, row: 0 } } as const;
-    return await sendToBodies(cognets, [message], "settled") ?? { session: change.session };
+    const message = { op: "session", cognet, body, change, mark: requestMark(requestId, 0, wallMs()) } as const;
+    const refusal = await sendToBodies(cognets, [message], "settled");
+    if (refusal) return refusal;
+    const exists = (await cognets.ask(partition, "sessions", { cognet, body }))?.some(({ session }) =>
+      session === change.session
+    );
+    return exists
+      ? { session: change.session }
+      : refuse("trimmed", `Cannot ${action} the session: it was trimmed or undeployed just now`);
   },
 });
 
@@ -97,6 +104,9 @@ function changeOf(
   if (action === "resume") return { action, session: source.session };
   if (atSeq !== undefined && atSeq >= source.entries) {
     return refuse("not_found", `${cannot}: it has ${source.entries} entries, so none has seq ${atSeq}`);
+  }
+  if (atSeq !== undefined && atSeq < source.firstSeq) {
+    return refuse("trimmed", `${cannot}: its log was trimmed up to seq ${source.firstSeq}`);
   }
   return { action, session: newId, parent: source.session, atSeq };
 }

@@ -1,8 +1,10 @@
 import { outputView, telemetryView } from "../../actors/cognet/views.ts";
 import { name, time } from "../../actors/fields.ts";
+import type { FeedRequest } from "../../actors/runtime/feed.ts";
 import { z } from "../../deps.ts";
-import { feedInput, feedOf, feedOutput } from "../feed.ts";
+import { feedInput } from "../feed.ts";
 import { defineOperation } from "../operation.ts";
+import { historyFeedOf, historyOutput } from "./history_feed.ts";
 
 const telemetryInput = z.strictObject({
   cognet: name.optional(),
@@ -27,12 +29,12 @@ export const listOutputs = defineOperation({
   summary: "What cognets have told their bodies, in order for each body",
   action: "read the outputs",
   input: outputsInput,
-  output: z.object({ outputs: z.array(outputView), ...feedOutput }),
+  output: z.object({ outputs: z.array(outputView), ...historyOutput }),
   list: { field: "outputs", columns: ["time", "body", "cognet", "type", "data", "withheld", "id"] },
-  ...feedOf(
+  ...historyFeedOf(
     "outputs",
-    ({ body }: z.output<typeof outputsInput>) => body,
-    ({ cognets }, partition, query) => cognets.ask(partition, "outputs", query),
+    (cognets, partition, query: z.output<typeof outputsInput> & FeedRequest) =>
+      cognets.ask(partition, "outputs", query),
   ),
 });
 
@@ -42,11 +44,11 @@ export const listTelemetry = defineOperation({
   summary: "What cognets have emitted or logged",
   action: "read the telemetry",
   input: telemetryInput,
-  output: z.object({ telemetry: z.array(telemetryView), ...feedOutput }),
+  output: z.object({ telemetry: z.array(telemetryView), ...historyOutput }),
   list: { field: "telemetry" },
-  ...feedOf(
+  ...historyFeedOf(
     "telemetry",
-    ({ body }: z.output<typeof telemetryInput>) => body,
-    ({ cognets }, partition, query) => cognets.ask(partition, "telemetry", query),
+    (cognets, partition, query: z.output<typeof telemetryInput> & FeedRequest) =>
+      cognets.ask(partition, "telemetry", query),
   ),
 });

@@ -58,6 +58,6 @@ export const sessionLog = defineOperation({
   output: z.object({ log: z.array(z.custom<Logged>()) }),
   run: async (query, { platform: { cognets } }) => {
     const log = await cognets.ask(partitionOf(query.body, cognets), "log", query);
-    return log ? { log } : noInstance("read the session's log", query);
+    return Array.isArray(log) ? { log } : log ?? noInstance("read the session's log", query);
   },
 });

@@ -5,13 +5,15 @@ import { stimulusView } from "../../actors/cognet/views.ts";
 import { check, name, time } from "../../actors/fields.ts";
 import { isRefusal, type Refusal, refuse } from "../../actors/refusal.ts";
 import { partitionOf } from "../../actors/runtime/partition.ts";
+import type { FeedRequest } from "../../actors/runtime/feed.ts";
 import { z } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
-import { feedInput, feedOf, feedOutput } from "../feed.ts";
+import { feedInput } from "../feed.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { isSenmlRecord, resolveSenml } from "../sensors/senml.ts";
-import { sendToBodies } from "./dispatch.ts";
+import { requestMark, sendToBodies } from "./dispatch.ts";
+import { historyFeedOf, historyOutput } from "./history_feed.ts";
 
 const wait = z.boolean().default(false).meta({ description: "Also wait for the ticks, and for their ledger writes." });
 const accepted = z.object({ accepted: z.number() });
@@ -36,7 +38,9 @@ export const publishStimuli = defineOperation({
       ? stimuli
       : senseMessages(stimuli, call.platform.wallMs(), call.trust === "claimed");
     if (isRefusal(messages)) return messages;
-    if (call.isKeyed) messages.forEach((message, row) => message.mark = { key: call.requestId, row });
+    if (call.isKeyed) {
+      messages.forEach((message, row) => message.mark = requestMark(call.requestId, row, message.receivedMs));
+    }
     return await sendToBodies(call.platform.cognets, messages, wait ? "settled" : "stored") ??
       { accepted: countOf(messages) };
   },
@@ -109,15 +113,15 @@ export const listStimuli = defineOperation({
   summary: "A body's stimuli, in the order of their arrival",
   action: "read the stimuli",
   input: stimuliInput,
-  output: z.object({ stimuli: z.array(stimulusView), ...feedOutput }),
+  output: z.object({ stimuli: z.array(stimulusView), ...historyOutput }),
   list: {
     field: "stimuli",
     columns: ["time", "body", "channel", "values", "unit", "content", "ref", "late", "receivedTime", "id"],
   },
-  ...feedOf(
+  ...historyFeedOf(
     "stimuli",
-    ({ body }: z.output<typeof stimuliInput>) => body,
-    ({ cognets }, partition, query) => cognets.ask(partition, "stimuli", query),
+    (cognets, partition, query: z.output<typeof stimuliInput> & FeedRequest) =>
+      cognets.ask(partition, "stimuli", query),
   ),
 });
 

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
 import { Failure } from "../failure.ts";
 import { findServerBinary, type FindServerOptions } from "./binary.ts";
+import { keepThroughFullDisk, watchDisk } from "./disk.ts";
 import { isFolderLocked, lockFolder } from "./folder_lock.ts";
 import { endOrphan, runsConfig } from "./orphan.ts";
 import { launchServer } from "./process.ts";
@@ -13,7 +14,9 @@ export interface ServerAddress extends Credential {
 }
 
 export interface PrivateServer extends ServerAddress, AsyncDisposable {
+  /** That of the first server process. Another takes its place after a full disk. */
   pid: number;
+  isDiskFull(): boolean;
   /** Resolves with why the server ended. The data folder stays locked until `stop`, as the node may still use it. */
   exited: Promise<string>;
   /** Shuts the server down, then unlocks the data folder. It may be called again. */
@@ -38,23 +41,34 @@ export async function startPrivateServer(options: PrivateServerOptions): Promise
 
   const binary = await findServerBinary(options);
   const credential = { user: "ganglion", password: randomBytes(32).toString("hex") };
-  await onDisk(files.writeConfig(credential));
+  const addressAt = (port: number): ServerAddress => ({ url: `nats://127.0.0.1:${port}`, ...credential });
+  const isDiskFull = watchDisk(dataDir);
   held.defer(() => files.remove());
   const server = held.use(
-    await launchServer({
-      binary,
-      configFile: files.configFile,
+    await keepThroughFullDisk(isDiskFull, async (onLog, port) => {
+      await onDisk(files.writeConfig(credential, port));
       // Whenever this process dies, either the server never runs or the next node knows its pid.
-      beforeStart: (pid) => onDisk(files.writeRecord({ pid })),
+      const beforeStart = (pid: number): Promise<void> => onDisk(files.writeRecord({ pid }));
+      const launched = await launchServer({ binary, configFile: files.configFile, beforeStart, onLog });
+      await onDisk(files.writeRecord({ pid: launched.pid, address: addressAt(launched.port) })).catch(async (error) => {
+        await launched.stop();
+        throw error;
+      });
+      return launched;
     }),
   );
-  const address = { url: `nats://127.0.0.1:${server.port}`, ...credential };
-  await onDisk(files.writeRecord({ pid: server.pid, address }));
 
   const running = held.move();
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => stopped ??= running.disposeAsync();
-  return { ...address, pid: server.pid, exited: server.exited, stop, [Symbol.asyncDispose]: stop };
+  return {
+    ...addressAt(server.port),
+    pid: server.pid,
+    exited: server.exited,
+    isDiskFull,
+    stop,
+    [Symbol.asyncDispose]: stop,
+  };
 }
 
 /** How to reach the server that a running node has on this data folder, or null if there is none. */

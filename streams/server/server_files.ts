@@ -27,16 +27,17 @@ export class ServerFiles {
     this.#recordFile = join(this.#folder, "server.json");
   }
 
-  async writeConfig({ user, password }: Credential): Promise<void> {
+  async writeConfig({ user, password }: Credential, port: number = -1): Promise<void> {
     await Deno.mkdir(this.#folder, { recursive: true, mode: 0o700 });
     // A folder restored from a backup may have come back with a wider mode.
     if (Deno.build.os !== "windows") await Deno.chmod(this.#folder, 0o700);
     const lines = [
       "# Written anew at every start.",
       'host: "127.0.0.1"',
-      "port: -1",
+      `port: ${port}`,
       `authorization { user: ${quote(user)}, password: ${quote(password)}, timeout: 30 }`,
-      `jetstream { store_dir: ${quote(this.#folder)}, sync_interval: always }`,
+      // Left alone, the server would cap the store at a share of whatever was free when it started.
+      `jetstream { store_dir: ${quote(this.#folder)}, sync_interval: always, max_file_store: 1024T }`,
     ];
     await writeSecret(this.configFile, `${lines.join("\n")}\n`);
   }

@@ -1,11 +1,15 @@
 import type { Database } from "../../runtime/database.ts";
-import type { BodyEvent, FacetEntry } from "../record.ts";
+import type { BodyEvent, FacetEntry, Mark } from "../record.ts";
 
 export const bodySchema = `
   CREATE TABLE bodies (id TEXT PRIMARY KEY, n INTEGER, clock INTEGER, receivedMs INTEGER) WITHOUT ROWID;
   CREATE TABLE channels (body TEXT, channel TEXT, latest INTEGER, PRIMARY KEY (body, channel)) WITHOUT ROWID;
-  CREATE TABLE marks (body TEXT, key TEXT, row INTEGER, PRIMARY KEY (body, key)) WITHOUT ROWID;
-  CREATE TABLE stimulus_ids (body TEXT, id TEXT, n INTEGER, PRIMARY KEY (body, id)) WITHOUT ROWID;
+  CREATE TABLE marks (body TEXT, key TEXT, row INTEGER, untilMs INTEGER, PRIMARY KEY (body, key)) WITHOUT ROWID;
+  CREATE INDEX marks_by_age ON marks (untilMs) WHERE untilMs IS NOT NULL;
+  CREATE TABLE horizons (body TEXT PRIMARY KEY, n INTEGER, timeMs INTEGER) WITHOUT ROWID;
+  CREATE INDEX horizons_by_time ON horizons (timeMs);
+  CREATE TABLE stimulus_ids (body TEXT, id TEXT, n INTEGER, position INTEGER, PRIMARY KEY (body, id)) WITHOUT ROWID;
+  CREATE INDEX stimulus_ids_by_position ON stimulus_ids (position);
   CREATE TABLE facets (position INTEGER PRIMARY KEY, body TEXT, name TEXT, n INTEGER, json TEXT);
   CREATE INDEX facets_by_body ON facets (body, name, n);
   CREATE TABLE events (position INTEGER PRIMARY KEY, body TEXT, n INTEGER, time INTEGER, json TEXT);
@@ -38,14 +42,42 @@ export class BodyTables {
 
   applyEvent(event: BodyEvent, position: number): void {
     const { body, n, time, mark } = event;
-    this.db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", position, body, n, time, JSON.stringify(event));
-    this.db.defer("REPLACE INTO bodies VALUES (?, ?, ?, ?)", body, body, n, event.clock, event.receivedMs);
-    if (mark) this.db.defer("REPLACE INTO marks VALUES (?, ?, ?)", `${body}\0${mark.key}`, body, mark.key, mark.row);
+    this.storeEvent(event, position);
+    this.setRow({ id: body, n, clock: event.clock, receivedMs: event.receivedMs });
+    if (mark) this.setMark(body, mark);
     for (const { id, channel, late } of event.stimuli) {
-      if (id !== undefined) this.db.run("REPLACE INTO stimulus_ids VALUES (?, ?, ?)", body, id, n);
-      if (late || !isTimely(event)) continue;
-      this.db.defer("REPLACE INTO channels VALUES (?, ?, ?)", `${body}\0${channel}`, body, channel, time);
+      if (id !== undefined) this.db.run("REPLACE INTO stimulus_ids VALUES (?, ?, ?, ?)", body, id, n, position);
+      if (!late && isTimely(event)) this.setLatest(body, channel, time);
     }
+  }
+
+  storeEvent(event: BodyEvent, position: number): void {
+    this.db.run(
+      "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
+      position,
+      event.body,
+      event.n,
+      event.time,
+      JSON.stringify(event),
+    );
+  }
+
+  setRow({ id, n, clock, receivedMs }: BodyRow): void {
+    this.db.defer("REPLACE INTO bodies VALUES (?, ?, ?, ?)", id, id, n, clock, receivedMs);
+  }
+
+  setLatest(body: string, channel: string, time: number): void {
+    this.db.defer("REPLACE INTO channels VALUES (?, ?, ?)", `${body}\0${channel}`, body, channel, time);
+  }
+
+  setMark(body: string, { key, row, untilMs }: Mark): void {
+    this.db.defer("REPLACE INTO marks VALUES (?, ?, ?, ?)", `${body}\0${key}`, body, key, row, untilMs ?? null);
+  }
+
+  /** The last event of a body that was trimmed, and the latest time in what was trimmed. Without a body, that of any. */
+  horizon(body?: string): { n: number; timeMs: number } | undefined {
+    if (body !== undefined) return this.db.peek("SELECT n, timeMs FROM horizons WHERE body = ?", body);
+    return this.db.peek("SELECT n, timeMs FROM horizons ORDER BY timeMs DESC LIMIT 1");
   }
 
   applyFacet(entry: FacetEntry, position: number): void {
@@ -95,8 +127,11 @@ export class BodyTables {
     return this.db.get<{ row: number }>("SELECT row FROM marks WHERE body = ? AND key = ?", body, key)?.row;
   }
 
+  /** An id is remembered for as long as its stimulus is kept. */
   hasStimulus(body: string, id: string): boolean {
-    return this.db.peek("SELECT 1 FROM stimulus_ids WHERE body = ? AND id = ?", body, id) !== undefined;
+    const sql = `SELECT 1 FROM stimulus_ids WHERE body = ?1 AND id = ?2
+      AND n > coalesce((SELECT n FROM horizons WHERE body = ?1), 0)`;
+    return this.db.peek(sql, body, id) !== undefined;
   }
 
   event(body: string, n: number): BodyEvent | undefined {

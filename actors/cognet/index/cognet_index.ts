@@ -1,12 +1,13 @@
 import type { Placed } from "../../../streams/journal.ts";
 import { limits } from "../../../streams/limits.ts";
-import { globMatcher } from "../../names.ts";
+import { type Refusal, refuse } from "../../refusal.ts";
 import type { Database } from "../../runtime/database.ts";
 import { logOf } from "../entries.ts";
 import type { CognetEntry, DeployEntry, MemoryWrite, ParamsEntry, TickEntry } from "../record.ts";
+import { Checkpoints, checkpointSchema } from "../retention/checkpoints.ts";
 import type { Logged } from "../sandbox/protocol.ts";
 import { bodySchema, BodyTables } from "./body_tables.ts";
-import { instanceSchema, InstanceTables } from "./instance_tables.ts";
+import { type InstanceRow, instanceSchema, InstanceTables } from "./instance_tables.ts";
 import type { SessionRow } from "./session_tables.ts";
 
 /** `emitted`, `parked` and `outbox` only point at ticks, by position. */
@@ -18,7 +19,7 @@ export const cognetSchema = `
   CREATE TABLE parked (id TEXT PRIMARY KEY, position INTEGER, cognet TEXT, body TEXT) WITHOUT ROWID;
   CREATE INDEX parked_by_instance ON parked (body, cognet, position);
   CREATE TABLE outbox (position INTEGER PRIMARY KEY);
-  ${bodySchema} ${instanceSchema}
+  ${bodySchema} ${instanceSchema} ${checkpointSchema}
 `;
 
 /** A tick's writes on their way to the ledger, with what their receipt says. */
@@ -37,22 +38,30 @@ export function tickId(prefix: string, tick: number): string {
 export class CognetIndex {
   readonly bodies: BodyTables;
   readonly instances: InstanceTables;
+  readonly checkpoints: Checkpoints;
   /** The journal position of the last tick. */
   end: number;
-
-  trimmedAt = 0;
-
-  firstSeqOf(_row: { sessionRow: number }): number {
-    return 0;
-  }
 
   constructor(readonly db: Database) {
     this.bodies = new BodyTables(db);
     this.instances = new InstanceTables(db);
-    this.end = db.get<{ position: number | null }>("SELECT max(position) AS position FROM ticks")?.position ?? 0;
+    this.checkpoints = new Checkpoints(this);
+    const lastTick = db.get<{ position: number | null }>("SELECT max(position) AS position FROM ticks")?.position;
+    this.end = Math.max(lastTick ?? 0, this.trimmedAt);
+  }
+
+  /** The journal position before which history is gone. */
+  get trimmedAt(): number {
+    return this.checkpoints.horizon.position;
+  }
+
+  firstSeqOf({ sessionRow }: InstanceRow): number {
+    const session = this.instances.sessions.byId(sessionRow);
+    return session ? this.instances.sessions.firstSeq(session) : 0;
   }
 
   apply(entry: CognetEntry, position: number): void {
+    this.checkpoints.note(entry);
     switch (entry.kind) {
       case "event":
         if (entry.retries) this.db.run("DELETE FROM parked WHERE id = ?", entry.retries);
@@ -63,17 +72,20 @@ export class CognetIndex {
         return this.bodies.applyFacet(entry, position);
       case "attach":
         return this.instances.applyAttach(entry);
+      case "detach":
+        return this.instances.setAttached(entry, false);
       case "session":
-        return this.instances.applySession(entry);
+        return this.checkpoints.spoilAfter(this.instances.applySession(entry) ?? position);
       case "deploy":
-        this.db.run("REPLACE INTO deployments VALUES (?, ?)", entry.name, JSON.stringify(entry));
-        return this.instances.detach(entry.name, entry.deployment ? globMatcher(entry.deployment.bodies) : () => false);
+        return void this.db.run("REPLACE INTO deployments VALUES (?, ?)", entry.name, JSON.stringify(entry));
       case "params":
         return void this.db.run("INSERT INTO params VALUES (?, ?)", position, JSON.stringify(entry));
       case "delivered":
         return void this.db.run("DELETE FROM outbox WHERE position <= ?", entry.position);
       case "discard":
         return void this.db.run("DELETE FROM parked WHERE id = ?", entry.parked);
+      default:
+        return this.checkpoints.apply(entry, position);
     }
   }
 
@@ -109,7 +121,11 @@ export class CognetIndex {
   }
 
   /** The entries of a session's log from seq `from`, up to `to` or as many as make a page. */
-  log(session: SessionRow, from: number, to: number): Logged[] {
+  log(session: SessionRow, from: number, to: number): Logged[] | Refusal {
+    const firstSeq = this.instances.sessions.firstSeq(session);
+    if (from < firstSeq) {
+      return refuse("trimmed", `Cannot read the session's log from seq ${from}: it was trimmed up to ${firstSeq}`);
+    }
     const log: Logged[] = [];
     let bytes = 0;
     for (const { tick } of this.instances.sessions.loggedTicks(session, from, to)) {
@@ -121,20 +137,20 @@ export class CognetIndex {
     return log;
   }
 
+  /** Puts a tick into the outbox, or among the parked. */
+  list(entry: TickEntry, position: number, { undelivered, parked }: { undelivered?: boolean; parked?: boolean }): void {
+    if (undelivered) this.db.run("INSERT INTO outbox VALUES (?)", position);
+    if (!parked) return;
+    const id = tickId(this.instances.get(entry).prefix, entry.tick);
+    this.db.run("INSERT INTO parked VALUES (?, ?, ?, ?)", id, position, entry.cognet, entry.body);
+  }
+
   #applyTick(entry: TickEntry, position: number): void {
-    const { prefix } = this.instances.applyTick(entry, position);
+    this.instances.applyTick(entry, position);
     this.end = position;
     if (entry.outputs) this.db.run("INSERT INTO emitted VALUES ('outputs', ?, ?)", position, entry.body);
     if (entry.telemetry) this.db.run("INSERT INTO emitted VALUES ('telemetry', ?, ?)", position, entry.body);
-    if (entry.writes) this.db.run("INSERT INTO outbox VALUES (?)", position);
-    if (entry.parked === undefined) return;
-    this.db.run(
-      "INSERT INTO parked VALUES (?, ?, ?, ?)",
-      tickId(prefix, entry.tick),
-      position,
-      entry.cognet,
-      entry.body,
-    );
+    this.list(entry, position, { undelivered: entry.writes && !entry.delivered, parked: entry.parked !== undefined });
   }
 
   #parsed<Row>(sql: string, ...values: string[]): Row[] {

@@ -9,6 +9,7 @@ export const instanceSchema = `
   CREATE UNIQUE INDEX instances_by_body ON instances (body, cognet);
   CREATE TABLE attachments (body TEXT, cognet TEXT, PRIMARY KEY (body, cognet)) WITHOUT ROWID;
   CREATE TABLE stored (instance INTEGER, key TEXT, value TEXT, PRIMARY KEY (instance, key));
+  CREATE TABLE base_stored (instance INTEGER, key TEXT, value TEXT, PRIMARY KEY (instance, key));
   ${sessionSchema}
 `;
 
@@ -29,6 +30,8 @@ export interface InstanceRow extends InstanceId {
   version?: string;
   /** The change of session that its next boot must announce. */
   source?: StartSource;
+  /** Its last tick that was trimmed. `base_stored` is its store after that one. */
+  trimmedTick?: number;
 }
 
 /** What the index holds of instances: where each stands, its store, and its sessions. */
@@ -70,58 +73,78 @@ export class InstanceTables {
     return this.db.all<{ json: string }>(sql).map(({ json }) => JSON.parse(json));
   }
 
-  store(row: InstanceRow): [key: string, value: string][] {
+  all(): InstanceRow[] {
+    return this.db.all<{ json: string }>("SELECT json FROM instances ORDER BY id").map(({ json }) => JSON.parse(json));
+  }
+
+  store(row: InstanceRow, table: "stored" | "base_stored" = "stored"): [key: string, value: string][] {
     const values = this.db.all<{ key: string; value: string }>(
-      "SELECT key, value FROM stored WHERE instance = ?",
+      `SELECT key, value FROM ${table} WHERE instance = ?`,
       row.id,
     );
     return values.map(({ key, value }) => [key, value]);
   }
 
   applyAttach({ cognet, body, cursor, prefix }: AttachEntry): void {
-    this.db.run("INSERT OR IGNORE INTO attachments VALUES (?, ?)", body, cognet);
+    this.setAttached({ cognet, body }, true);
     const known = this.find({ cognet, body });
-    if (known) return this.#save(Object.assign(known, { cursor }));
-    const id = Number(this.db.run("INSERT INTO instances VALUES (NULL, ?, ?, NULL)", cognet, body).lastInsertRowid);
-    const session = `${prefix}-s`;
-    const sessionRow = this.sessions.begin(id, session);
-    this.#save({ id, cognet, body, prefix, cursor, tick: 0, position: 0, session, sessionRow, standing: null });
+    if (known) return this.save(Object.assign(known, { cursor }));
+    const row = this.create({ cognet, body, prefix, cursor, tick: 0, session: `${prefix}-s`, standing: null });
+    this.save(Object.assign(row, { sessionRow: this.sessions.begin(row.id, row.session) }));
   }
 
-  /** Stops the events of the bodies that fail `keeps` from being owed to `cognet`. */
-  detach(cognet: string, keeps: (body: string) => boolean): void {
-    for (const { body } of this.db.all<InstanceId>("SELECT body FROM attachments WHERE cognet = ?", cognet)) {
-      if (!keeps(body)) this.db.run("DELETE FROM attachments WHERE body = ? AND cognet = ?", body, cognet);
-    }
+  /** The caller gives it a session. */
+  create(fields: Omit<InstanceRow, "id" | "position" | "sessionRow">): InstanceRow {
+    const id = Number(
+      this.db.run("INSERT INTO instances VALUES (NULL, ?, ?, NULL)", fields.cognet, fields.body).lastInsertRowid,
+    );
+    const row = { ...fields, id, position: 0, sessionRow: 0 };
+    this.save(row);
+    return row;
+  }
+
+  setAttached({ cognet, body }: InstanceId, isAttached: boolean): void {
+    this.db.run(
+      isAttached ? "REPLACE INTO attachments VALUES (?, ?)" : "DELETE FROM attachments WHERE body = ? AND cognet = ?",
+      body,
+      cognet,
+    );
+  }
+
+  setStored({ id }: InstanceRow, key: string, value: string | null): void {
+    if (value === null) this.db.change("DELETE FROM stored WHERE instance = ? AND key = ?", id, key);
+    else this.db.defer("REPLACE INTO stored VALUES (?, ?, ?)", `${id}\0${key}`, id, key, value);
   }
 
   applyTick(entry: TickEntry, position: number): InstanceRow {
     const row = this.get(entry);
     const { cause, clock, seq, ids, behind, timers } = entry;
     this.sessions.applyTick(row, entry, position);
-    for (const [key, value] of entry.store ?? []) {
-      if (value === null) this.db.change("DELETE FROM stored WHERE instance = ? AND key = ?", row.id, key);
-      else this.db.defer("REPLACE INTO stored VALUES (?, ?, ?)", `${row.id}\0${key}`, row.id, key, value);
-    }
+    for (const [key, value] of entry.store ?? []) this.setStored(row, key, value);
     row.tick = entry.tick;
     row.position = position;
     row.standing = { clock, seq, ids, behind, timers };
     if (cause.by === "event") row.cursor = Math.max(row.cursor, cause.n);
     if (cause.by === "boot" && !entry.parked) Object.assign(row, { version: cause.version, source: undefined });
-    this.#save(row);
+    this.save(row);
     return row;
   }
 
-  applySession(entry: SessionEntry): void {
+  /** Gives the position of the earlier tick from which the new session's world was worked out, if there is one. */
+  applySession(entry: SessionEntry): number | undefined {
     const row = this.get(entry);
-    const { id, seq, behind } = this.sessions.switch(row, entry);
-    const { clock = entry.time, ids = 0 } = row.standing ?? {};
-    row.standing = { clock, ids, seq, behind };
+    const place = this.sessions.switch(row, entry);
     row.cursor = Math.max(row.cursor, entry.n);
-    this.#save(Object.assign(row, { session: entry.session, sessionRow: id, source: entry.action }));
+    if (place) {
+      const { clock = entry.time, ids = 0 } = row.standing ?? {};
+      row.standing = { clock, ids, seq: place.seq, behind: place.behind };
+      Object.assign(row, { session: entry.session, sessionRow: place.id, source: entry.action });
+    }
+    this.save(row);
+    return place?.reachesTo;
   }
 
-  #save(row: InstanceRow): void {
+  save(row: InstanceRow): void {
     this.#rows.set(`${row.cognet}\0${row.body}`, row);
     this.db.deferLazily("UPDATE instances SET json = ? WHERE id = ?", row.id, () => [JSON.stringify(row), row.id]);
   }

@@ -2,14 +2,18 @@ import type { Database } from "../../runtime/database.ts";
 import type { SessionChange, SessionEntry, Standing, TickEntry } from "../record.ts";
 import type { InstanceRow } from "./instance_tables.ts";
 
-/** A tick's `seq` is the length of its session's log after it, and `logs` whether it added to that log. */
+/**
+ * A tick's `seq` is the length of its session's log after it, and `logs` whether it added to that log. `base_world` is a
+ * session's world before the first of its ticks that is kept.
+ */
 export const sessionSchema = `
   CREATE TABLE sessions (
     id INTEGER PRIMARY KEY, instance INTEGER, name TEXT, began TEXT, time INTEGER,
-    parent INTEGER, baseSeq INTEGER, baseTick INTEGER, seq INTEGER, behind TEXT
+    parent INTEGER, baseSeq INTEGER, seq INTEGER, behind TEXT, trimmedSeq INTEGER
   );
   CREATE UNIQUE INDEX sessions_by_instance ON sessions (instance, name);
   CREATE TABLE world (session INTEGER, entity TEXT, component TEXT, value TEXT, PRIMARY KEY (session, entity, component));
+  CREATE TABLE base_world (session INTEGER, entity TEXT, component TEXT, value TEXT, PRIMARY KEY (session, entity, component));
   CREATE TABLE ticks (
     position INTEGER PRIMARY KEY, instance INTEGER, session INTEGER, tick INTEGER, seq INTEGER, logs INTEGER,
     changes INTEGER, json TEXT
@@ -24,42 +28,51 @@ export interface SessionRow {
   name: string;
   began: "startup" | SessionChange["action"];
   time: number | null;
-  /** A fork shares its parent's log up to `baseSeq`, and began with the parent's world after the tick `baseTick`. */
+  /** A fork shares its parent's log up to `baseSeq`. */
   parent: number | null;
   baseSeq: number;
-  baseTick: number;
   /** Where it stood when it was last left. For the current session, see the instance. */
   seq: number;
   behind: string | null;
+  /** How much of its log is gone, or null if none of the session is. */
+  trimmedSeq: number | null;
 }
 
 export type World = [entity: string, component: string, value: string][];
 
-type Place = Pick<Standing, "seq" | "behind"> & { id: number };
+type Place = Pick<Standing, "seq" | "behind"> & {
+  id: number;
+  /** The position of the earlier tick from which its world was worked out. A rebuild will need that tick too. */
+  reachesTo?: number;
+};
 
 /** What the index holds of sessions: their ticks and their worlds. */
 export class SessionTables {
   constructor(private readonly db: Database) {}
 
   begin(instance: number, name: string, origin: Partial<SessionRow> = {}): number {
-    const { began = "startup", time = null, parent = null, baseSeq = 0, baseTick = 0 } = origin;
-    const sql = "INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 0, NULL)";
-    return Number(this.db.run(sql, instance, name, began, time, parent, baseSeq, baseTick).lastInsertRowid);
+    const { began = "startup", time = null, parent = null, baseSeq = 0, seq = 0, behind = null } = origin;
+    const sql = "INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
+    return Number(this.db.run(sql, instance, name, began, time, parent, baseSeq, seq, behind).lastInsertRowid);
   }
 
-  applyTick({ id, sessionRow, standing }: InstanceRow, entry: TickEntry, position: number): void {
-    this.db.run(
-      "INSERT INTO ticks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[position, id, sessionRow, entry.tick, entry.seq, Number(entry.seq > (standing?.seq ?? 0))],
-      ...[Number(entry.world !== undefined), JSON.stringify(entry)],
-    );
+  applyTick(row: InstanceRow, entry: TickEntry, position: number): void {
+    this.storeTick(row, entry, position, entry.seq > (row.standing?.seq ?? 0));
     for (const [entity, component, value] of entry.world ?? []) {
-      this.#setComponent(sessionRow, entity, component, value);
+      this.setComponent(row.sessionRow, entity, component, value);
     }
   }
 
-  /** Leaves the instance's current session for the one that `change` names, and says where that one stands. */
-  switch(row: InstanceRow, change: SessionEntry): Place {
+  storeTick({ id, sessionRow }: InstanceRow, entry: TickEntry, position: number, logs: boolean): void {
+    const values = [position, id, sessionRow, entry.tick, entry.seq, Number(logs), Number(entry.world !== undefined)];
+    this.db.run("INSERT INTO ticks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ...values, JSON.stringify(entry));
+  }
+
+  /**
+   * Leaves the instance's current session for the one that `change` names, and says where that one stands. Gives null,
+   * and changes nothing, for a fork at an entry that was trimmed while the request was on its way.
+   */
+  switch(row: InstanceRow, change: SessionEntry): Place | null {
     const { seq = 0, behind } = row.standing ?? {};
     this.db.run(
       "UPDATE sessions SET seq = ?, behind = ? WHERE id = ?",
@@ -68,20 +81,33 @@ export class SessionTables {
       row.sessionRow,
     );
     const origin = { began: change.action, time: change.time };
-    const source = this.named(row.id, (change.action === "fork" ? change.parent : change.session) ?? row.session);
-    if (change.action === "clear" || !source) return { id: this.begin(row.id, change.session, origin), seq: 0 };
+    if (change.action === "clear") return { id: this.begin(row.id, change.session, origin), seq: 0 };
+    const source = this.named(row.id, change.parent ?? change.session);
+    if (!source || (change.atSeq ?? Infinity) < this.firstSeq(source)) return null;
     const left = { seq: source.seq, behind: JSON.parse(source.behind ?? "null") ?? undefined };
     if (change.action === "resume") return { id: source.id, ...left };
 
     // A tick is atomic, so a fork takes the whole of the one that holds the entry.
-    const at = change.atSeq === undefined ? undefined : this.#tickHolding(source, change.atSeq);
-    const { seq: baseSeq, behind: behindThen } = at?.tick ?? left;
-    const [parent, baseTick] = at ? [at.session, at.tick.tick] : [source, row.tick];
-    const id = this.begin(row.id, change.session, { ...origin, parent: parent.id, baseSeq, baseTick });
-    for (const [entity, component, value] of at ? this.worldAfter(parent, baseTick) : this.world(source.id)) {
-      this.#setComponent(id, entity, component, value);
+    const [at] = change.atSeq === undefined ? [] : this.loggedTicks(source, change.atSeq, change.atSeq + 1);
+    const start = at?.tick ?? left;
+    const id = this.begin(row.id, change.session, {
+      ...origin,
+      parent: (at?.session ?? source).id,
+      baseSeq: start.seq,
+    });
+    for (const component of at ? this.#worldAfter(row, at.session, at.tick.tick) : this.world(source.id)) {
+      this.setComponent(id, ...component);
+      this.setBase(id, ...component);
     }
-    return { id, seq: baseSeq, behind: behindThen };
+    const sql = "SELECT position FROM ticks WHERE instance = ? AND tick = ?";
+    const reachesTo = at && this.db.peek<{ position: number }>(sql, row.id, at.tick.tick)?.position;
+    return { id, seq: start.seq, behind: start.behind, reachesTo };
+  }
+
+  /** The oldest entry of a session's log that is kept. */
+  firstSeq(session: SessionRow): number {
+    const parent = session.trimmedSeq === null ? this.byId(session.parent) : undefined;
+    return session.trimmedSeq ?? (parent ? Math.min(this.firstSeq(parent), session.baseSeq) : 0);
   }
 
   named(instance: number, name: string): SessionRow | undefined {
@@ -96,26 +122,14 @@ export class SessionTables {
     return this.db.all<SessionRow>("SELECT * FROM sessions WHERE instance = ? ORDER BY id", instance);
   }
 
-  world(session: number): World {
-    const sql = "SELECT entity, component, value FROM world WHERE session = ? ORDER BY entity, component";
+  world(session: number, table: "world" | "base_world" = "world"): World {
+    const sql = `SELECT entity, component, value FROM ${table} WHERE session = ? ORDER BY entity, component`;
     return this.db.all<{ entity: string; component: string; value: string }>(sql, session)
       .map(({ entity, component, value }) => [entity, component, value]);
   }
 
-  /** The world of `session` as it was after the instance's tick number `tick`. */
-  worldAfter(session: SessionRow, tick: number): World {
-    const parent = this.byId(session.parent);
-    const inherited = parent ? this.worldAfter(parent, session.baseTick) : [];
-    const world = new Map(inherited.map((row) => [`${row[0]}\0${row[1]}`, row]));
-    const sql = "SELECT json FROM ticks WHERE instance = ? AND tick <= ? AND session = ? AND changes ORDER BY tick";
-    for (const { json } of this.db.each<{ json: string }>(sql, session.instance, tick, session.id)) {
-      const entry: TickEntry = JSON.parse(json);
-      for (const [entity, component, value] of entry.world ?? []) {
-        if (value === null) world.delete(`${entity}\0${component}`);
-        else world.set(`${entity}\0${component}`, [entity, component, value]);
-      }
-    }
-    return [...world.values()];
+  setBase(session: number, entity: string, component: string, value: string): void {
+    this.db.run("REPLACE INTO base_world VALUES (?, ?, ?, ?)", session, entity, component, value);
   }
 
   /** The ticks that made the log of `session` from seq `from` on, beginning with those that it shares with its parent. */
@@ -131,14 +145,24 @@ export class SessionTables {
     }
   }
 
-  #tickHolding(session: SessionRow, seq: number): { session: SessionRow; tick: TickEntry } | undefined {
-    const [first] = this.loggedTicks(session, seq, seq + 1);
-    return first;
-  }
-
-  #setComponent(session: number, entity: string, component: string, value: string | null): void {
+  setComponent(session: number, entity: string, component: string, value: string | null): void {
     const key = [session, entity, component];
     if (value === null) this.db.change("DELETE FROM world WHERE session = ? AND entity = ? AND component = ?", ...key);
     else this.db.defer("REPLACE INTO world VALUES (?, ?, ?, ?)", key.join("\0"), ...key, value);
+  }
+
+  /** The world of `session` as it was after the instance's tick number `tick`. */
+  #worldAfter({ id, trimmedTick = 0 }: InstanceRow, session: SessionRow, tick: number): World {
+    const world = new Map(this.world(session.id, "base_world").map((row) => [`${row[0]}\0${row[1]}`, row]));
+    const sql =
+      "SELECT json FROM ticks WHERE instance = ? AND tick > ? AND tick <= ? AND session = ? AND changes ORDER BY tick";
+    for (const { json } of this.db.each<{ json: string }>(sql, id, trimmedTick, tick, session.id)) {
+      const entry: TickEntry = JSON.parse(json);
+      for (const [entity, component, value] of entry.world ?? []) {
+        if (value === null) world.delete(`${entity}\0${component}`);
+        else world.set(`${entity}\0${component}`, [entity, component, value]);
+      }
+    }
+    return [...world.values()];
   }
 }

@@ -1,0 +1,40 @@
+/** The flags of the commands that open a store themselves, and don't go through a gateway. */
+
+import { type Command, Option } from "../../deps.ts";
+import type { NatsAddress } from "../../streams/connection.ts";
+import { defaults } from "../node/defaults.ts";
+
+export interface StoreFlags {
+  data: string;
+  nats?: string;
+  natsCreds?: string;
+  natsCa?: string;
+  natsCert?: string;
+  natsKey?: string;
+}
+
+export function storeOptions(): Option[] {
+  return [
+    new Option("--data <dir>", "the data folder").default(defaults.data),
+    new Option("--nats <url>", "a NATS server, or several with commas, in place of a private one"),
+    new Option("--nats-creds <file>", "a NATS credentials file"),
+    new Option("--nats-ca <file>", "the authority of the NATS server's certificate"),
+    new Option("--nats-cert <file>", "this node's certificate, for mutual TLS"),
+    new Option("--nats-key <file>", "the key of that certificate"),
+  ];
+}
+
+/** Adds options that can each be given as a `GANGLION_*` variable too. */
+export function addWithVariables(command: Command, options: Option[]): void {
+  for (const option of options) {
+    command.addOption(option.env(`GANGLION_${option.name().toUpperCase().replaceAll("-", "_")}`));
+  }
+}
+
+export function natsOf(
+  { nats: url, natsCreds, natsCa: caFile, natsCert: certFile, natsKey: keyFile }: StoreFlags,
+): NatsAddress | undefined {
+  if (url === undefined) return undefined;
+  const files = Object.entries({ caFile, certFile, keyFile }).filter(([, file]) => file !== undefined);
+  return { url, credentialsFile: natsCreds, tls: files.length > 0 ? Object.fromEntries(files) : undefined };
+}

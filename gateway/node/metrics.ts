@@ -1,0 +1,98 @@
+import type { Host } from "../../actors/runtime/host.ts";
+import type { Log } from "../../actors/runtime/log.ts";
+import { loadMetrics } from "../../deps.ts";
+import { type ShardId, shardName } from "../../streams/store.ts";
+import type { Operation } from "../operation.ts";
+
+const { Counter, Gauge, Histogram, Registry } = await loadMetrics();
+
+/** What each shard reports of itself, by its name in the shard's status. */
+const shardFigures = {
+  lag: ["ganglion_inbox_lag_messages", "Inbox messages that wait to be handled."],
+  waitingTicks: ["ganglion_waiting_ticks", "Ticks that wait for their sandbox."],
+  outbox: ["ganglion_outbox_ticks", "Ticks whose writes have not reached the ledger yet."],
+  instances: ["ganglion_instances", "Instances that are loaded."],
+  parked: ["ganglion_parked_ticks", "Ticks that failed, and were neither retried nor discarded."],
+  stimuliTotal: ["ganglion_stimuli_total", "Stimuli committed."],
+  ticksTotal: ["ganglion_ticks_total", "Ticks committed."],
+  outputsTotal: ["ganglion_outputs_total", "Outputs committed."],
+  eventsTotal: ["ganglion_ledger_events_total", "Ledger events committed."],
+} as const;
+
+/** The log's events that are worth counting. */
+const countedEvents = new Map([
+  ["shard_serving", ["ganglion_handovers_total", "Times that this host began to serve a shard."]],
+  ["shard_failed", ["ganglion_shard_failures_total", "Times that a shard stopped, or failed to start, on this host."]],
+  ["ingress_refused", ["ganglion_ingress_refused_total", "Messages on the NATS ingress subject that were refused."]],
+]);
+
+/** One process's metrics, for Prometheus. A shard's figures come from the host that serves it. */
+export class Metrics {
+  readonly #registry = new Registry();
+  readonly #registers = [this.#registry];
+  readonly #requests = new Counter({
+    name: "ganglion_http_requests_total",
+    help: "Requests answered.",
+    labelNames: ["route", "status"],
+    registers: this.#registers,
+  });
+  readonly #commits = new Histogram({
+    name: "ganglion_commit_seconds",
+    help: "The time from a decision until it is on disk and in the index.",
+    labelNames: ["shard"],
+    buckets: [0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5],
+    registers: this.#registers,
+  });
+  readonly #memory = new Gauge({
+    name: "process_resident_memory_bytes",
+    help: "Without its sandboxes.",
+    registers: this.#registers,
+  });
+  readonly #figures = Object.entries(shardFigures).map(([field, [name, help]]) => {
+    const setting = { name, help, labelNames: ["shard"], registers: this.#registers };
+    return { field, metric: name.endsWith("_total") ? new Counter(setting) : new Gauge(setting) };
+  });
+  readonly #events = new Map(
+    countedEvents.entries().map((
+      [event, [name = "", help = ""]],
+    ) => [event, new Counter({ name, help, registers: this.#registers })]),
+  );
+  /** Requests since the last scrape. The library's own counting is too slow to do for each. */
+  readonly #answered = new Map<Operation, Map<number, number>>();
+  host: Host | null = null;
+
+  get contentType(): string {
+    return this.#registry.contentType;
+  }
+
+  /** The same log, with its notable events counted. */
+  counting(log: Log): Log {
+    return (level, event, fields) => {
+      this.#events.get(event)?.inc();
+      log(level, event, fields);
+    };
+  }
+
+  countRequest(operation: Operation, status: number): void {
+    const byStatus = this.#answered.getOrInsertComputed(operation, () => new Map());
+    byStatus.set(status, (byStatus.get(status) ?? 0) + 1);
+  }
+
+  timeCommit(shard: ShardId, durationMs: number): void {
+    this.#commits.observe({ shard: shardName(shard) }, durationMs / 1000);
+  }
+
+  async text(): Promise<string> {
+    const statuses = await this.host?.statuses() ?? [];
+    for (const { field, metric } of this.#figures) {
+      metric.reset();
+      for (const [shard, { [field]: figure }] of statuses) if (figure !== undefined) metric.inc({ shard }, figure);
+    }
+    for (const [{ method, path }, byStatus] of this.#answered) {
+      for (const [status, count] of byStatus) this.#requests.inc({ route: `${method} ${path}`, status }, count);
+    }
+    this.#answered.clear();
+    this.#memory.set(Deno.memoryUsage().rss);
+    return await this.#registry.metrics();
+  }
+}

@@ -1,0 +1,56 @@
+import type { CognetMessage } from "../../actors/cognet/message.ts";
+import type { CognetQueries } from "../../actors/cognet/queries.ts";
+import type { DeployEntry } from "../../actors/cognet/record.ts";
+import type { LedgerMessage } from "../../actors/ledger/command.ts";
+import { LedgerReader } from "../../actors/ledger/ledger_reader.ts";
+import { LedgerWriter } from "../../actors/ledger/ledger_writer.ts";
+import type { LedgerQueries } from "../../actors/ledger/queries.ts";
+import type { Host } from "../../actors/runtime/host.ts";
+import type { Roster } from "../../actors/runtime/roster.ts";
+import { Router } from "../../actors/runtime/router.ts";
+import type { Catalog } from "../../streams/catalog.ts";
+import type { Store } from "../../streams/store.ts";
+import { sendToAll } from "../operations/dispatch.ts";
+import type { Platform } from "../platform.ts";
+import { clusterStatus } from "./cluster_status.ts";
+
+/** What is deployed under a name, or was. */
+export type Registration = Pick<DeployEntry, "name" | "deployment">;
+
+export function registrations(store: Store): Catalog<Registration> {
+  return store.catalog("cognet");
+}
+
+/** The platform of a real store. Shards that `host` serves are reached without leaving the process. */
+export function platformOn(
+  store: Store,
+  parts: { host: Host | null; roster: Roster } & Pick<Platform, "outside" | "wallMs">,
+): Platform {
+  const { host, roster, outside, wallMs } = parts;
+  const routers = {
+    ledger: new Router<LedgerMessage, LedgerQueries>(store, "ledger", host),
+    cognet: new Router<CognetMessage, CognetQueries>(store, "cognet", host),
+  };
+  const reader = new LedgerReader(routers.ledger);
+  return {
+    ...{ reader, outside, wallMs },
+    storeId: store.manifest.id,
+    writer: new LedgerWriter(reader),
+    cognets: routers.cognet,
+    blobs: store.blobs,
+    bookmarks: store.catalog("bookmark"),
+    register: (name, deployment) => registrations(store).put(name, { name, deployment }),
+    cluster: () => clusterStatus(store, roster.hosts, ({ kind, partition }) => routers[kind].status(partition)),
+  };
+}
+
+/** A gateway that died during a deploy may have told only some shards. The others ignore a revision that they have. */
+export async function repeatDeploys(store: Store, { cognets }: Platform): Promise<void> {
+  const messages = (await registrations(store).list()).map(({ value, revision }): CognetMessage => ({
+    op: "deploy",
+    revision,
+    ...value,
+  }));
+  // A full inbox mustn't hold up the very host that could empty it, and the next start tries again.
+  if (messages.length > 0) sendToAll(cognets, messages, "stored").catch(() => {});
+}
