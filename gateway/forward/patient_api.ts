@@ -13,7 +13,7 @@ export class PatientApi {
   #isAway = false;
 
   /** Once `signal` aborts, a call that fails is not made again, and rejects with the signal's reason. */
-  constructor(readonly api: Api, private readonly signal: AbortSignal, private readonly say: (line: string) => void) {}
+  constructor(readonly api: Api, private readonly signal: AbortSignal, readonly say: (line: string) => void) {}
 
   /** Asks until the node has either done it or refused it for good. */
   async call<Name extends keyof Operations>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {

@@ -64,7 +64,7 @@ async function mqtt(url: string, flags: MqttFlags): Promise<void> {
     "../../sensors/mqtt/mod.ts"
   );
   const address = asUsage(() => parseAddress(url, flags));
-  const devices = map === undefined ? [] : await readDeviceMap(map);
+  const devices = map === undefined ? [] : await readDeviceMap(map, say);
   const routes = asUsage(() => new Routes({ topics, devices, ignore, out }));
   const tally = new Tally(say);
   const reader = asUsage(() => new MessageReader(routes, { ...flags, profiles }, (line) => tally.notice(line)));

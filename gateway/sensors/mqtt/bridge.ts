@@ -51,8 +51,8 @@ async function bridge(node: PatientApi, setting: BridgeSetting, signal: AbortSig
   const commands = routes.sendsCommands
     ? await OutputConsumer.open(node, `mqtt/${name}/commands`, { type: "command", bodies }, "now")
     : undefined;
-  const mapped = new MappedBodies(node, tally);
-  await mapped.declare(routes.mapped, name);
+  const mapped = new MappedBodies(node, routes.mapped, name, tally);
+  await mapped.declare();
   signal.throwIfAborted();
 
   const intake = new Intake(node, reader, mapped, tally);

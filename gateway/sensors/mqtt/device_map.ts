@@ -3,6 +3,7 @@ import { wordsOf } from "../field_name.ts";
 import { inspect } from "../file.ts";
 import { isObject } from "../flatten.ts";
 import { parseJson } from "../json/parse.ts";
+import { looksLikeJson } from "../json/records.ts";
 import { channelOf, Fault, isName } from "../reading.ts";
 import { RecordSplitter } from "../table/records.ts";
 import { textOf } from "../text.ts";
@@ -18,7 +19,7 @@ export interface Device {
   control?: { channel: string; topic: string; profile?: string; unit?: string };
 }
 
-const fields = ["body", "topic", "prefix", "command", "profile", "unit", "note"];
+const fields = ["body", "topic", "prefix", "command", "profile", "unit"];
 const delimiters = [",", ";", "\t", "|"];
 const mapBytesMax = 16 * 1024 * 1024;
 
@@ -26,14 +27,19 @@ const mapBytesMax = 16 * 1024 * 1024;
 type Entry = { place: string; cells: [name: string, value: unknown][] };
 
 /** Reads a table or a JSON array of devices. Any doubt is an error, since a misread map moves the wrong valve. */
-export async function readDeviceMap(path: string): Promise<Device[]> {
+export async function readDeviceMap(path: string, notice: (line: string) => void): Promise<Device[]> {
   const cannot = (problem: string): Failure => new Failure(`Cannot read the map ${path}: ${problem}.`);
   const file = await inspect(path);
   if (file.sizeBytes > mapBytesMax) throw cannot(`it is over ${mapBytesMax} bytes. Check that it is the right file`);
   const text = (await Array.fromAsync(textOf(file), ({ text }) => text)).join("");
-  const entries = /^\s*[[{]/.test(text) ? entriesOfJson(text) : await entriesOfTable(text);
+  const uncommented = text.replace(/^ *(?:\/\/|#(?: |$)|```).*/gm, "");
+  const entries = looksLikeJson(uncommented) ? entriesOfJson(uncommented) : await entriesOfTable(uncommented);
   if (entries instanceof Fault) throw cannot(entries.cause);
   if (entries.length === 0) throw cannot("it names no device. Add one");
+
+  const names = new Set(entries.flatMap(({ cells }) => cells.map(([name]) => name)));
+  const unknown = [...names].filter((name) => name !== "" && !fields.includes(fieldOf(name)));
+  if (unknown.length > 0) notice(`Leaving out ${list(unknown)} in ${path}. A map's columns are ${fields.join(", ")}.`);
 
   const taken = new Map<string, string>();
   return entries.map(({ place, cells }) => {
@@ -59,10 +65,8 @@ function deviceOf(cells: Entry["cells"], origin: string): Device | Fault {
   for (const [name, value] of cells) {
     if (value === null || value === "") continue;
     const field = fieldOf(name);
-    if (!fields.includes(field)) {
-      return new Fault(`has ${quote(String(value))} under ${quote(name)}. The names to use are ${list(fields)}`);
-    }
-    if (field === "note") continue;
+    if (name === "") return new Fault(`has ${quote(String(value))} in a column without a name. Name it, or add quotes`);
+    if (!fields.includes(field)) continue;
     if (field in given) return new Fault(`has two of ${quote(field)}. Keep one`);
     const text = typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
     if (!isName(text)) return new Fault(`has a ${field} that is no name. Write it as a short text`);
@@ -113,7 +117,7 @@ async function entriesOfTable(text: string): Promise<Entry[] | Fault> {
       if (isHeader(cells)) names = cells;
       else if (names === undefined) continue;
       else if (cells instanceof Fault) return new Fault(`in line ${line}, ${cells.cause}. Correct it`);
-      else if (!/^#(?:\s|$)/.test(cells[0] ?? "")) entries.push(entryOf(line, names, cells));
+      else entries.push(entryOf(line, names, cells));
     }
     if (names) return entries;
   }

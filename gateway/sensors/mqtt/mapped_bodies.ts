@@ -15,17 +15,26 @@ const senseBytesMax = limits.valueBytesMax / 2;
 /**
  * The declarations of the bodies in a map. A cognet finds a valve among its body's controls, and only a declared body
  * has any. But a declared body learns no senses by itself, so they are added here as they show.
+ *
+ * A cognet takes the first sense with the profile that it wants. A valve's own thermometer sits on the radiator, so the
+ * senses of devices that take commands are kept behind the others, whichever spoke first.
  */
 export class MappedBodies {
   readonly #bodies = new Map<string, { senses: Map<string, Sense>; bytes: number }>();
 
-  constructor(private readonly node: PatientApi, private readonly tally: Tally) {}
+  /** `bridge` marks the controls as this bridge's. */
+  constructor(
+    private readonly node: PatientApi,
+    private readonly mapped: ReadonlyMap<string, Control[]>,
+    private readonly bridge: string,
+    private readonly tally: Tally,
+  ) {}
 
-  /** Gives each body its controls. What others have said of it stays, and what this bridge said before is replaced. */
-  async declare(mapped: ReadonlyMap<string, Control[]>, bridge: string): Promise<void> {
-    const waiting = mapped.entries();
+  /** Gives bodies their controls. What others have said of them stays, and what this bridge said before is replaced. */
+  async declare(ids: Iterable<string> = this.mapped.keys()): Promise<void> {
+    const waiting = Iterator.from(ids);
     const work = async (): Promise<void> => {
-      for (const [id, controls] of waiting) await this.#declare(id, controls, bridge);
+      for (const id of waiting) await this.#declare(id);
     };
     await Promise.all(Array.from({ length: declarationsAtOnceMax }, work));
   }
@@ -37,7 +46,18 @@ export class MappedBodies {
     const bodies = survey.bodies()
       .map(({ id, senses }) => ({ id, senses: senses.filter((sense) => this.#take(id, sense)) }))
       .filter(({ senses }) => senses.length > 0);
-    if (bodies.length > 0) await this.node.call("publishRows", { key: "mqtt", bodies });
+    if (bodies.length === 0) return;
+    // Merging can't undo what another publisher adds meanwhile, but it only appends.
+    const misordered = bodies.map(({ id }) => id).filter((id) => this.#isMisordered(id));
+    await this.node.call("publishRows", { key: "mqtt", bodies, wait: misordered.length > 0 });
+    await this.declare(misordered);
+  }
+
+  #isNews({ body, channel, profile, values }: Reading): boolean {
+    const senses = this.#bodies.get(body)?.senses;
+    const known = senses?.get(channel);
+    if (!known) return senses !== undefined;
+    return (known.kind === "text" && values !== undefined) || (profile !== undefined && profile !== known.profile);
   }
 
   /** Notes a sense, if its body has room for it. */
@@ -54,20 +74,29 @@ export class MappedBodies {
     return true;
   }
 
-  #isNews({ body, channel, profile, values }: Reading): boolean {
-    const senses = this.#bodies.get(body)?.senses;
-    const known = senses?.get(channel);
-    if (!known) return senses !== undefined;
-    return (known.kind === "text" && values !== undefined) || (profile !== undefined && profile !== known.profile);
+  #isMisordered(id: string): boolean {
+    const shadowed = new Set<string>();
+    for (const sense of this.#bodies.get(id)?.senses.values() ?? []) {
+      if (sense.profile === undefined) continue;
+      if (this.#isOfControl(id, sense)) shadowed.add(sense.profile);
+      else if (shadowed.has(sense.profile)) return true;
+    }
+    return false;
   }
 
-  async #declare(id: string, controls: Control[], bridge: string): Promise<void> {
+  #isOfControl(id: string, sense: Sense): boolean {
+    return (this.mapped.get(id) ?? []).some(({ channel }) => `${sense.channel}/`.startsWith(`${channel}/`));
+  }
+
+  async #declare(id: string): Promise<void> {
+    const { bridge } = this;
     const { bodies: [known] } = await this.node.call("listBodies", { body: id });
-    const isKept = (other: Record<string, unknown>): boolean =>
-      other.bridge !== bridge && !controls.some(({ channel }) => channel === other.channel);
-    const own = controls.map(({ channel, profile, unit }) => ({ channel, profile, unit, bridge }));
-    const { senses = [], frames = [] } = known ?? {};
-    const body = bodyFields.parse({ id, senses, frames, controls: [...known?.controls.filter(isKept) ?? [], ...own] });
+    const own = (this.mapped.get(id) ?? []).map(({ channel, profile, unit }) => ({ channel, profile, unit, bridge }));
+    const others = (known?.controls ?? [])
+      .filter((other) => other.bridge !== bridge && !own.some(({ channel }) => channel === other.channel));
+    const senses = (known?.senses ?? [])
+      .toSorted((a, b) => Number(this.#isOfControl(id, a)) - Number(this.#isOfControl(id, b)));
+    const body = bodyFields.parse({ id, senses, controls: [...others, ...own], frames: known?.frames });
     await this.node.call("declareBody", { ...body, clock: "live" });
     this.#bodies.set(id, { senses: new Map(senses.map((sense) => [sense.channel, sense])), bytes: bytesOf(senses) });
   }
