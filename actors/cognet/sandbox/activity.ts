@@ -1,4 +1,5 @@
 import type { MemoryWrite, Output, SystemOutline } from "../record.ts";
+import { describeThrown } from "./realm.ts";
 import type { State, Values } from "./state.ts";
 
 /** What a system was run for, which its writes to the ledger cite and take their trust from. */
@@ -24,7 +25,7 @@ export class Activity {
   pendingCalls = 0;
   isSlow = false;
   /** The first thing that went wrong. It fails the tick even if the cognet catches it. */
-  fault: { thrown: unknown } | null = null;
+  fault: string | null = null;
 
   constructor(
     readonly label: string,
@@ -70,11 +71,16 @@ export class Activity {
     for (const { key, change } of this.#storeChanges.splice(0)) this.changeStored(key, change);
   }
 
+  /** Describing what was thrown may run the cognet's getters, so it can't wait until the activity has left the stage. */
+  blame(thrown: unknown): void {
+    this.fault ??= `${describeThrown(thrown)}, in ${this.label}`;
+  }
+
   #allow(use: "read" | "write", component: string): void {
     const { access } = this;
     if (!access || access.writes.includes(component) || (use === "read" && access.reads.includes(component))) return;
     const thrown = new Error(`${access.name} can't ${use} "${component}" without declaring it in ${use}s`);
-    this.fault ??= { thrown };
+    this.blame(thrown);
     throw thrown;
   }
 }

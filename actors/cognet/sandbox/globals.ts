@@ -5,7 +5,7 @@ import type { Body, Kernel, Presence, Service } from "../api.ts";
 import { memory } from "./memory_api.ts";
 import { cognetConsole, emit, output } from "./output_api.ts";
 import { stage } from "./stage.ts";
-import { textOf } from "./state.ts";
+import { jsonOf } from "./state.ts";
 import { ecs, store } from "./world_api.ts";
 
 // Typed loosely on purpose: at run time a cognet can pass anything. api.ts has the types that its author sees.
@@ -46,7 +46,7 @@ export const cognetGlobals = {
 function service(name: string): Record<keyof Service, unknown> {
   const method = (method: "complete" | "call") => (request: unknown): Promise<Json> => {
     const { instance, activity } = stage.current;
-    const input: Json = JSON.parse(textOf(request, `the request to services.${name}`));
+    const input = jsonOf(request, `the request to services.${name}`);
     return instance.request(activity, { ask: "service", name, method, input }, { slow: true });
   };
   return {

@@ -7,7 +7,6 @@ import { Activity, type Trigger } from "./activity.ts";
 import { type LoadedSystem, type Program, readProgram } from "./program.ts";
 import type { Attempt, Finished, InstanceState, Logged, Step } from "./protocol.ts";
 import { seededRandom } from "./random.ts";
-import { describeThrown } from "./realm.ts";
 import { Schedule } from "./schedule.ts";
 import { SessionLog } from "./session_log.ts";
 import { type Backstage, stage } from "./stage.ts";
@@ -272,7 +271,7 @@ export class Instance {
     if (!activity.fault && activity.pendingCalls === 0 && activity.returned && activity.isSlow) {
       await stage.play(this, activity, () => activity.redoStore());
     }
-    if (activity.fault) throw new TickFailure(`${describeThrown(activity.fault.thrown)}, in ${activity.label}`);
+    if (activity.fault) throw new TickFailure(activity.fault);
     if (activity.pendingCalls > 0) activity.isSlow = true;
     else if (activity.returned) this.#commit(activity);
     else throw new TickFailure(`Stuck in ${activity.label}: it awaits something other than a kernel call of its own`);

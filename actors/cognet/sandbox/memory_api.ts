@@ -1,9 +1,10 @@
 /** `kernel.memory`: the ledger, as a cognet sees it. The host checks what is written, with the schemas that HTTP uses. */
 
+import { limits } from "../../../streams/limits.ts";
 import type { Json } from "../../json.ts";
 import type { MemoryWrite } from "../record.ts";
 import { stage } from "./stage.ts";
-import { textOf } from "./state.ts";
+import { jsonOf } from "./state.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -19,7 +20,7 @@ export const memory = {
 
 function write(op: MemoryWrite["op"], fields: Fields): { factId: string } {
   const { instance, activity } = stage.current;
-  const input: Json = JSON.parse(textOf(fields, `the argument of kernel.memory.${op}`));
+  const input = jsonOf(fields, `the argument of kernel.memory.${op}`, limits.valueLevelsMax + 1);
   const id = instance.newId();
   activity.writes.push({ id, op, input, ...activity.trigger });
   return { factId: id };
@@ -28,9 +29,7 @@ function write(op: MemoryWrite["op"], fields: Fields): { factId: string } {
 function read(ask: "asOf" | "stateChain", fields: Fields): Promise<Json> {
   const { instance, activity } = stage.current;
   const filled = withDefaults(fields, "validAt");
-  const query: Json = JSON.parse(
-    textOf({ ...filled, subject: filled.subject ?? undefined }, `the query of kernel.memory.${ask}`),
-  );
+  const query = jsonOf({ ...filled, subject: filled.subject ?? undefined }, `the query of kernel.memory.${ask}`);
   return instance.request(activity, { ask, query }, { slow: false });
 }
 

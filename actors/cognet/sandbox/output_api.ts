@@ -7,7 +7,7 @@ import type { OutputType, Ref } from "../api.ts";
 import { blobUri } from "../entries.ts";
 import type { Output } from "../record.ts";
 import { stage } from "./stage.ts";
-import { textOf } from "./state.ts";
+import { jsonOf } from "./state.ts";
 import { nameOf } from "./world_api.ts";
 
 type Fields = Record<string, unknown>;
@@ -22,10 +22,12 @@ export function output(type: OutputType, fields: Fields): void {
 function payloadOf(type: OutputType, fields: Fields): Output["data"] {
   switch (type) {
     case "command":
-      return { value: JSON.parse(textOf(fields.value, "a command's value")) };
-    case "text":
-      if (typeof fields.content !== "string") throw new TypeError("a text output takes { content }, a string");
-      return { content: fields.content };
+      return { value: jsonOf(fields.value, "a command's value") };
+    case "text": {
+      const { content } = fields;
+      if (typeof content !== "string") throw new TypeError("a text output takes { content }, a string");
+      return { content };
+    }
     case "audio":
     case "visual":
       return { ref: refOf(fields) };

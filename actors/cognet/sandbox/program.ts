@@ -27,7 +27,7 @@ export function readProgram(bundle: unknown): Program {
   if (main !== undefined && typeof main !== "object") problems.push("main.ts must default-export a system or a cognet");
 
   const named: [string, unknown][] = Array.isArray(listed)
-    ? listed.map((system, i) => [String(fieldsOf(system).name ?? `system${i + 1}`), system])
+    ? Array.from(listed, (system, i) => [String(fieldsOf(system).name ?? `system${i + 1}`), system])
     : Object.entries(fieldsOf(listed));
   if (mainIsSystem) named.push([String(fieldsOf(main).name ?? "main"), main]);
   // A system that has a file of its own may be listed in main.ts too.
@@ -35,7 +35,8 @@ export function readProgram(bundle: unknown): Program {
   const systems = [...inFiles, ...named.filter(([, system]) => !inFiles.some(([, other]) => other === system))]
     .flatMap(([name, system]): LoadedSystem[] => {
       if (isSystem(system)) {
-        return [{ name, reads: [...system.reads], writes: [...system.writes ?? []], run: system.run.bind(system) }];
+        const [reads, writes] = [Array.from(system.reads, String), Array.from(system.writes ?? [], String)];
+        return [{ name, reads, writes, run: (tick): unknown => system.run(tick) }];
       }
       problems.push(`the system ${name} must be the default export of defineSystem({ reads, writes, run })`);
       return [];
@@ -49,7 +50,7 @@ export function readProgram(bundle: unknown): Program {
     return fieldsOf(plugin);
   });
 
-  const capabilities = Array.isArray(uses) ? uses.map((use) => [use, use]) : Object.entries(fieldsOf(uses));
+  const capabilities = Array.isArray(uses) ? Array.from(uses, (use) => [use, use]) : Object.entries(fieldsOf(uses));
   const { order, problems: conflicts } = orderSystems(systems);
   return {
     name: name === undefined ? undefined : String(name),

@@ -33,7 +33,7 @@ export function realm(code: string, globals: object, ambience: Ambience): () => 
     }),
     Float32Array,
     Float64Array,
-    structuredClone: (value: unknown): unknown => structuredClone(value),
+    structuredClone: copyOf,
   });
   const source = `${code}\n//# sourceURL=${fileName}`;
   return () => {
@@ -52,6 +52,15 @@ export function describeThrown(thrown: unknown): string {
     return what.slice(0, 1_000).replaceAll(/\s+/g, " ") + (places.length > 0 ? ` (at ${places.join(", from ")})` : "");
   } catch {
     return "Something was thrown that can't be described";
+  }
+}
+
+function copyOf(value: unknown): unknown {
+  try {
+    return structuredClone(value);
+  } catch (error) {
+    // The runtime's own error class isn't frozen, so instances could leave one another messages on it.
+    throw error instanceof DOMException ? new TypeError(error.message) : error;
   }
 }
 

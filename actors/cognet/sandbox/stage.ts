@@ -15,6 +15,9 @@ export interface Backstage {
 /**
  * Whose code is running. Only one activity ever runs, until every promise job that it queued is done, so the kernel
  * always knows who is calling, and all instances can share one frozen copy of it.
+ *
+ * That only holds if no cognet's code ever runs off the stage, where it could queue a job for the next instance's turn.
+ * So nothing that leaves the stage may hold an object of the cognet's: not even one with a getter or a `toJSON`.
  */
 class Stage {
   #playing: { instance: Instance; activity: Activity } | null = null;
@@ -38,7 +41,7 @@ class Stage {
   }
 
   blame(thrown: unknown): void {
-    if (this.#playing) this.#playing.activity.fault ??= { thrown };
+    this.#playing?.activity.blame(thrown);
   }
 }
 

@@ -1,4 +1,5 @@
-import { sameJson } from "../../json.ts";
+import { limits } from "../../../streams/limits.ts";
+import { type Json, sameJson } from "../../json.ts";
 import type { InstanceState } from "./protocol.ts";
 
 /** Values are kept as JSON text, so that a cognet only ever holds copies. In a draft, null is a removal. */
@@ -49,6 +50,19 @@ export function textOf(value: unknown, what: string): string {
     });
   }
   return text;
+}
+
+/** A copy of something that the host will look inside, and so mustn't be deep enough to overflow its stack. */
+export function jsonOf(value: unknown, what: string, levelsMax: number = limits.valueLevelsMax): Json {
+  const text = textOf(value, what);
+  const copy: Json = JSON.parse(text);
+  if (text.length <= 2 * levelsMax || !isDeeperThan(copy, levelsMax)) return copy;
+  throw new RangeError(`${what} is nested more than ${limits.valueLevelsMax} levels deep`);
+}
+
+function isDeeperThan(value: Json, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((part) => isDeeperThan(part, levels - 1));
 }
 
 function put(values: Values, key: string, text: string | null): boolean {

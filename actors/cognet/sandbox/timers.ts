@@ -12,7 +12,8 @@ export interface Timer {
 /** One instance's timers, on its body's clock. */
 export class Timers {
   readonly #timers = new Set<Timer>();
-  /** Timer ticks since the clock last got where it was heading. */
+  /** Where the clock is heading, and the timer ticks so far on the way there. */
+  #until = NaN;
   #fired = 0;
 
   get nextDue(): number | undefined {
@@ -38,11 +39,12 @@ export class Timers {
 
   /** When the next timer tick is on the way to `until`, or null if there is none. */
   nextFiring(until: number): number | null {
+    if (until !== this.#until) this.#fired = 0;
+    this.#until = until;
     let time: number | null = null;
     for (const timer of this.#timers) {
       if (timer.due <= until) time = Math.min(time ?? until, this.#firingOf(timer, until));
     }
-    if (time === null) this.#fired = 0;
     return time;
   }
 
