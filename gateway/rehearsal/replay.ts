@@ -1,6 +1,6 @@
 import { type Artifact, loadArtifact } from "../../actors/cognet/deploy/artifact.ts";
 import { blobUri } from "../../actors/cognet/entries.ts";
-import { type Allowance, defaultAllowance } from "../../actors/cognet/host/sandbox_process.ts";
+import { type Allowance, defaultAllowance } from "../../actors/cognet/host/watch.ts";
 import type { InstanceId, Request, Tick } from "../../actors/cognet/record.ts";
 import { showStimuli, type StimulusView } from "../../actors/cognet/views.ts";
 import { sameJson } from "../../actors/json.ts";

@@ -1,10 +1,11 @@
 import { limits } from "../../../streams/limits.ts";
 import type { StartSource } from "../api.ts";
 import type { CognetIndex } from "../index/cognet_index.ts";
-import type { BodyView, Deployment, InstanceId, Standing, Tick, TickEntry } from "../record.ts";
+import type { BodyView, Cause, Deployment, InstanceId, Standing, Tick, TickEntry } from "../record.ts";
 import type { Failed, Step } from "../sandbox/protocol.ts";
+import type { Alarm } from "./alarm.ts";
 import { startInstanceLifecycle } from "./instance_machine.ts";
-import type { Mail, PostOffice } from "./mailbox.ts";
+import { isDeparture, type Mail, type PostOffice } from "./mailbox.ts";
 import type { SandboxProcess } from "./sandbox_process.ts";
 import { newHandle } from "./sandboxes.ts";
 
@@ -16,6 +17,11 @@ export interface BootSetting {
   /** The journal position at which this host took the shard over. */
   termStart: number;
 }
+
+type Boot = { cause: Extract<Cause, { by: "boot" }>; clock: number };
+
+const firstRestMs = 1_000;
+const restMsMax = 60_000;
 
 /** One instance as its host sees it: an actor with a mailbox, whose state is in a sandbox while it is loaded. */
 export class HostedInstance implements InstanceId {
@@ -30,7 +36,6 @@ export class HostedInstance implements InstanceId {
   hasWritten = true;
   pendingCalls = 0;
   lastMailMs = performance.now();
-  alarm: ReturnType<typeof setTimeout> | undefined;
   standing: Standing = { clock: 0, seq: 0, ids: 0 };
   /** What its sandbox last heard of the body. */
   view: BodyView | null = null;
@@ -42,8 +47,15 @@ export class HostedInstance implements InstanceId {
   #version = "";
   /** Its hooks have failed, so it boots without them. */
   #quiet = false;
+  /** Parked ticks in a row that no stimulus had caused. */
+  #strikes = 0;
 
-  constructor(readonly cognet: string, readonly body: string, private readonly post: PostOffice) {}
+  constructor(
+    readonly cognet: string,
+    readonly body: string,
+    private readonly post: PostOffice,
+    readonly alarm: Alarm,
+  ) {}
 
   get isLoaded(): boolean {
     return this.process !== null;
@@ -59,39 +71,34 @@ export class HostedInstance implements InstanceId {
     return this.#lifecycle.getSnapshot().context.needsOwnProcess;
   }
 
+  /** It was unloaded in good order, so the journal says all that there is to know of it. */
+  get isAsleep(): boolean {
+    return !this.isLoaded && this.#lifecycle.getSnapshot().context.source === "wake";
+  }
+
+  /** It has timers that follow the wall clock, or an unfinished run: work that no mail would bring back. */
+  get hasOwnWork(): boolean {
+    return (this.standing.timers && this.view?.clock === "live") || this.standing.behind !== undefined;
+  }
+
+  /** How long to leave it after a parked tick, unless mail comes. Without that, a timer that always fails would spin. */
+  get restMs(): number {
+    return this.#strikes === 0 ? 0 : Math.min(firstRestMs * 2 ** (this.#strikes - 1), restMsMax);
+  }
+
   /** The step that loads it into `process` from the index, which must hold all its earlier ticks. */
-  boot(
-    process: SandboxProcess,
-    { clock: mailClock, view }: Mail,
-    { index, deployment, services, termStart }: BootSetting,
-  ): Step {
-    const row = index.instances.get(this);
-    const { version } = deployment;
-    const why: StartSource = row.position > termStart ? "wake" : "recover";
-    const source = row.source ??
-      (row.version === undefined
-        ? "startup"
-        : row.version !== version
-        ? "reload"
-        : this.#lifecycle.getSnapshot().context.source ?? why);
-    this.standing = row.standing ?? { clock: mailClock, seq: 0, ids: 0 };
-    this.#tick = row.tick;
-    this.#session = row.session;
-    this.#version = version;
+  boot(process: SandboxProcess, mail: Mail, setting: BootSetting): Step {
+    const { index } = setting;
+    const { cause, clock } = this.#recall(mail, setting);
     this.#trimmedAt = index.trimmedAt;
     this.process = process;
-    this.view = view;
     this.boots++;
     this.#lifecycle.send({ type: "boot" });
-    // A recorded body's instance goes on from where it was, so that a restart changes nothing that it does.
-    const clock = view.clock === "live"
-      ? Math.max(mailClock, this.standing.clock)
-      : Math.min(mailClock, this.standing.clock);
-    const from = { ...this.standing, clock: Math.min(clock, this.standing.clock), cursor: row.cursor };
+    const row = index.instances.get(this);
     const [world, store] = [index.instances.sessions.world(row.sessionRow), index.instances.store(row)];
-    const state = { ...from, idPrefix: row.prefix, seed: seedOf(this), firstSeq: index.firstSeqOf(row), world, store };
-    const cause = { by: "boot", source, version, services, quiet: this.#quiet || undefined, from } as const;
-    return { do: "boot", handle: this.handle, clock, view, cause, state };
+    const firstSeq = index.firstSeqOf(row);
+    const state = { ...cause.from, idPrefix: row.prefix, seed: seedOf(this), firstSeq, world, store };
+    return { do: "boot", handle: this.handle, clock, view: mail.view, cause, state };
   }
 
   /** Where its session's log now starts, if the shard has been trimmed since its sandbox last heard. */
@@ -105,6 +112,7 @@ export class HostedInstance implements InstanceId {
   entryOf(tick: Tick): TickEntry {
     this.standing = tick;
     if (tick.writes) this.hasWritten = true;
+    if (tick.parked === undefined && tick.cause.by !== "boot") this.#strikes = 0;
     const version = tick.writes || tick.parked ? this.#version : undefined;
     return {
       kind: "tick",
@@ -136,7 +144,7 @@ export class HostedInstance implements InstanceId {
 
   /** Takes note of a failed tick. Gives the entry that parks it, or null if it is to be tried again first. */
   fail(failure: Failed, stepClock: number, { crashed }: { crashed: boolean }): TickEntry | null {
-    const { cause, time, run, reason, telemetry } = failure;
+    const { cause } = failure;
     const canRepeat = cause.by === "event" || cause.by === "boot";
     const hadTrial = this.isSuspect && (!crashed || this.needsOwnProcess);
     this.#leave();
@@ -146,35 +154,26 @@ export class HostedInstance implements InstanceId {
       return null;
     }
     this.#lifecycle.send({ type: "park" });
-    const { seq, ids, timers } = this.standing;
-    const behind = new Map(Object.entries(this.standing.behind ?? {}));
-    // The run that failed is skipped, or it would fail again after every boot.
-    if (run && run.to < seq) behind.set(run.system, run.to);
-    else if (run) behind.delete(run.system);
-    const parked = {
-      time,
-      clock: stepClock,
-      seq,
-      ids,
-      timers,
-      behind: behind.size > 0 ? Object.fromEntries(behind) : undefined,
-    };
-    const [mail] = this.mailbox;
+    if (cause.by !== "event") this.#strikes++;
     if (cause.by === "boot" && !this.#quiet) this.#quiet = true;
-    else if (cause.by === "boot" || cause.by === "event") {
-      // An instance that can't boot even without its hooks can handle nothing, so it is the mail that gets parked.
-      this.handled();
-      if (mail?.is === "event") {
-        return this.entryOf({
-          ...parked,
-          cause: { by: "event", n: mail.event.n },
-          time: mail.event.time,
-          parked: reason,
-          telemetry,
-        });
-      }
+    // An instance that can't boot even without its hooks can handle nothing, so it is the mail that gets parked.
+    else if (canRepeat) return this.#parkMail(failure, stepClock);
+    else if (cause.by !== "backlog" && this.mailbox[0]?.is !== "event") this.handled();
+    return this.#parked(failure, stepClock);
+  }
+
+  /** Parks its mail, up to any departure, because it has no sandbox. The index must hold all its earlier ticks. */
+  turnAway(reason: string, setting: BootSetting): TickEntry[] {
+    const entries: TickEntry[] = [];
+    this.#leave();
+    this.#lifecycle.send({ type: "park" });
+    this.#strikes++;
+    let boot: Boot | undefined;
+    for (let mail; (mail = this.mailbox[0]) && !isDeparture(mail);) {
+      boot ??= this.#recall(mail, setting);
+      entries.push(this.#parkMail({ cause: boot.cause, time: boot.clock, reason }, mail.clock));
     }
-    return this.entryOf({ ...parked, cause, parked: reason, telemetry });
+    return entries;
   }
 
   /** Drops its mail and its timer for good. */
@@ -183,9 +182,46 @@ export class HostedInstance implements InstanceId {
     for (const mail of this.mailbox.splice(0)) this.post.handled(mail);
   }
 
+  /** Reads from the index where it stands, and says why and when it would boot for `mail`. */
+  #recall(
+    { clock: mailClock, view }: Mail,
+    { index, deployment: { version }, services, termStart }: BootSetting,
+  ): Boot {
+    const row = index.instances.get(this);
+    const sameCode = this.#lifecycle.getSnapshot().context.source ?? (row.position > termStart ? "wake" : "recover");
+    const source = row.source ??
+      (row.version === undefined ? "startup" : row.version === version ? sameCode : "reload");
+    this.standing = row.standing ?? { clock: mailClock, seq: 0, ids: 0 };
+    this.#tick = row.tick;
+    this.#session = row.session;
+    this.#version = version;
+    this.view = view;
+    // A recorded body's instance goes on from where it was, so that a restart changes nothing that it does.
+    const clock = (view.clock === "live" ? Math.max : Math.min)(mailClock, this.standing.clock);
+    const from = { ...this.standing, clock: Math.min(clock, this.standing.clock), cursor: row.cursor };
+    return { clock, cause: { by: "boot", source, version, services, quiet: this.#quiet || undefined, from } };
+  }
+
+  /** Gives up on its first mail. An event is parked as itself, whatever failed, so that it can be retried. */
+  #parkMail(failure: Omit<Failed, "step">, clock: number): TickEntry {
+    const [mail] = this.mailbox;
+    this.handled();
+    if (mail?.is !== "event") return this.#parked(failure, clock);
+    return this.#parked({ ...failure, cause: { by: "event", n: mail.event.n }, time: mail.event.time }, clock);
+  }
+
+  #parked({ cause, time, run, reason: parked, telemetry }: Omit<Failed, "step">, clock: number): TickEntry {
+    const { seq, ids, timers } = this.standing;
+    const runs = new Map(Object.entries(this.standing.behind ?? {}));
+    // The run that failed is skipped, or it would fail again after every boot.
+    if (run && run.to < seq) runs.set(run.system, run.to);
+    else if (run) runs.delete(run.system);
+    const behind = runs.size > 0 ? Object.fromEntries(runs) : undefined;
+    return this.entryOf({ cause, time, clock, seq, ids, timers, behind, parked, telemetry });
+  }
+
   #leave(): void {
-    clearTimeout(this.alarm);
-    this.alarm = undefined;
+    this.alarm.set();
     this.process = null;
     this.isOverdue = false;
     this.pendingCalls = 0;

@@ -51,7 +51,7 @@ const instanceMachine = setup({
       },
     },
     suspect: {
-      on: { boot: "onTrial", reset: { actions: "noteSource" } },
+      on: { boot: "onTrial", reset: { actions: "noteSource" }, park: "unloaded" },
     },
     onTrial: {
       on: {

@@ -14,6 +14,11 @@ export type Letter =
 
 export type Mail = Letter & { ticket: number; bytes: number };
 
+/** Mail that takes the instance out of its sandbox. */
+export function isDeparture(mail: Mail): boolean {
+  return mail.is === "unload" || (mail.is === "event" && mail.event.change !== undefined);
+}
+
 /** Numbers and weighs the mail of one shard, so that it can be waited for and bounded. */
 export class PostOffice {
   /** The ticket of the last mail posted. */

@@ -1,8 +1,8 @@
 import { limits } from "../../../streams/limits.ts";
 import type { Reply } from "../record.ts";
-import type { Failed, Finished, Question, Step } from "../sandbox/protocol.ts";
+import type { Attempt, Failed, Finished, Question, Step } from "../sandbox/protocol.ts";
 import type { BootSetting, HostedInstance } from "./hosted_instance.ts";
-import type { Mail } from "./mailbox.ts";
+import { isDeparture, type Mail } from "./mailbox.ts";
 import type { Crash, RunHandlers } from "./sandbox_process.ts";
 import type { Loaded } from "./sandboxes.ts";
 
@@ -15,11 +15,6 @@ export interface RoundListener {
   /** A frame of this size has been taken in. */
   progressed(bytes: number): Promise<void> | void;
   ask(instance: HostedInstance, question: Question): Promise<Reply>;
-}
-
-/** Mail that takes the instance out of its sandbox. */
-export function isDeparture(mail: Mail): boolean {
-  return mail.is === "unload" || (mail.is === "event" && mail.event.change !== undefined);
 }
 
 /** One trip across the pipe: the waiting mail of many instances as steps, and what came of each. */
@@ -68,7 +63,7 @@ export class Round implements RunHandlers {
   async run(careful: boolean): Promise<Crash | null> {
     if (this.steps.length === 0) return null;
     const crash = await this.loaded.process.run(this.steps, careful, this);
-    const attempt = crash?.attempt;
+    const attempt = crash?.attempt ?? (careful && crash?.selfInflicted ? this.#nextAttempt() : undefined);
     const canRepeat = attempt?.cause.by === "event" || attempt?.cause.by === "boot";
     if (!crash || !attempt || !(crash.selfInflicted || canRepeat)) return crash;
     this.#fail({ ...attempt, reason: crash.reason }, true);
@@ -98,6 +93,12 @@ export class Round implements RunHandlers {
     this.steps.push(step);
     this.#plan.push({ instance, mail });
     this.#bytes += mail?.bytes ?? 0;
+  }
+
+  /** Who is to blame if the process dies of a round before it can announce a tick, as of a world that is too large. */
+  #nextAttempt(): Attempt | undefined {
+    const step = this.steps[this.#done];
+    return step?.do === "boot" ? { step: this.#done, cause: step.cause, time: step.clock } : undefined;
   }
 
   #fail(failure: Failed, crashed: boolean): void {

@@ -3,11 +3,12 @@ import type { ShardContext } from "../../runtime/shard_kind.ts";
 import type { CognetIndex } from "../index/cognet_index.ts";
 import type { BodyView, Call, CognetEntry, Deployment, Reply } from "../record.ts";
 import type { Failed, Finished, Question, Step } from "../sandbox/protocol.ts";
+import { Alarm } from "./alarm.ts";
 import type { Answers } from "./answers.ts";
-import { HostedInstance } from "./hosted_instance.ts";
-import type { Letter, Mail, PostOffice } from "./mailbox.ts";
-import { isDeparture, Round, type RoundListener } from "./round.ts";
-import type { Loaded, Sandbox, Sandboxes } from "./sandboxes.ts";
+import { type BootSetting, HostedInstance } from "./hosted_instance.ts";
+import { isDeparture, type Letter, type Mail, type PostOffice } from "./mailbox.ts";
+import { Round, type RoundListener } from "./round.ts";
+import { type Loaded, NoSandbox, type Sandbox, type Sandboxes } from "./sandboxes.ts";
 
 /** What a runner needs of its shard. */
 export interface RunnerSetting {
@@ -30,18 +31,20 @@ export interface RunnerSetting {
 
 /** A round this short announces every tick, since that costs less than a crash without a culprit. */
 const carefulStepsMax = 4;
-const timerMsMax = 2 ** 31 - 1;
 
 /** Runs the instances of one cognet on one shard, in the background, and hands their ticks to the shard to commit. */
 export class Runner implements RoundListener {
   /** What is deployed, and what the instances are running. Even the same code, deployed again, reloads them. */
   #wanted: Deployment | null = null;
   #current: Deployment | null = null;
+  /** The first deployment that a runner hears of is only what it took over, and reloads nothing. */
+  #deployCount = 0;
   readonly #instances = new Map<string, HostedInstance>();
   /** The instances with something to do, in the order of their turns. */
   readonly #ready = new Set<HostedInstance>();
   readonly #sweeper = setInterval(() => this.#unloadIdle(), limits.idleInstanceMs / 10);
   #sandbox: Sandbox | null = null;
+  #keeps: (body: string) => boolean = () => true;
   #isRunning = false;
   /** Steps that are still to run with every tick announced, after a crash without a culprit. */
   #carefulSteps = 0;
@@ -67,15 +70,17 @@ export class Runner implements RoundListener {
 
   deploy(deployment: Deployment | null): void {
     this.#wanted = deployment;
+    this.#deployCount++;
     this.#start();
   }
 
   send(body: string, letter: Letter): void {
+    const { post, wallMs } = this.setting;
     const instance = this.#instances.getOrInsertComputed(
       body,
-      () => new HostedInstance(this.name, body, this.setting.post),
+      () => new HostedInstance(this.name, body, post, new Alarm(wallMs, () => this.wake(body))),
     );
-    instance.mailbox.push(this.setting.post.stamp(letter));
+    instance.mailbox.push(post.stamp(letter));
     instance.lastMailMs = performance.now();
     this.#ready.add(instance);
     this.#start();
@@ -83,11 +88,13 @@ export class Runner implements RoundListener {
 
   /** Has the instance boot, or catch up with its body's clock. */
   wake(body: string): void {
-    this.send(body, { is: "wake", ...this.setting.look(body, this.name) });
+    // Behind the mail that unloads it, this would boot an instance on a body that the cognet has left.
+    if (this.#keeps(body)) this.send(body, { is: "wake", ...this.setting.look(body, this.name) });
   }
 
   /** Unloads the instances of the bodies that fail `keeps`, once they have handled their mail. */
   retain(keeps: (body: string) => boolean): void {
+    this.#keeps = keeps;
     for (const { body } of this.#instances.values()) {
       if (!keeps(body)) this.send(body, { is: "unload", ...this.setting.look(body, this.name) });
     }
@@ -98,16 +105,16 @@ export class Runner implements RoundListener {
       this.setting.record(instance.entryOf(tick));
       instance.isOverdue = overdue === true;
       for (const call of tick.calls ?? []) if ("id" in call) this.#callSlowly(instance, call);
-      if (instance.alarm !== undefined || wakeAt !== undefined) this.#setAlarm(instance, wakeAt);
+      this.#setAlarm(instance, wakeAt);
     };
     return blobs ? this.setting.answers.keep(blobs).then(accept) : accept();
   }
 
   failed(instance: HostedInstance, failure: Failed, step: Step, crashed: boolean): void {
     const parked = instance.fail(failure, step.clock, { crashed });
-    if (parked) this.setting.record(parked);
-    // Not at once, or a timer that always fails would spin.
-    if (parked) this.#setAlarm(instance, this.setting.wallMs() + limits.attemptMs);
+    if (!parked) return;
+    this.setting.record(parked);
+    if (instance.hasOwnWork) this.#setAlarm(instance, this.setting.wallMs() + instance.restMs);
   }
 
   left(instance: HostedInstance, mail: Mail): void {
@@ -143,8 +150,8 @@ export class Runner implements RoundListener {
       await this.setting.room();
       this.setting.context.signal.throwIfAborted();
       if (this.#isOutdated) await this.#replaceSandbox();
-      else if (!this.#sandbox) this.#abandon();
-      else await this.#takeTurn(this.#sandbox);
+      else if (!this.#sandbox || !this.#current) this.#abandon();
+      else await this.#takeTurn(this.#sandbox, this.#current);
       for (const instance of this.#ready) this.#review(instance);
       this.setting.context.wake();
     }
@@ -155,19 +162,42 @@ export class Runner implements RoundListener {
     return this.#current !== this.#wanted;
   }
 
-  async #takeTurn(sandbox: Sandbox): Promise<void> {
+  async #takeTurn(sandbox: Sandbox, deployment: Deployment): Promise<void> {
+    const { index, answers, termStart } = this.setting;
+    const setting = { index, deployment, services: answers.servicesOf(deployment), termStart };
     const suspect = this.#ready.values().find((instance) => instance.window === 1 && instance.needsOwnProcess);
-    if (!suspect) return await sandbox.use((loaded) => this.#playRound(loaded, sandbox, [...this.#ready]));
-    const loaded = await sandbox.startAnother();
-    await using _ = loaded.process;
-    await this.#playRound(loaded, null, [suspect]);
-    this.#restore(suspect);
+    try {
+      if (!suspect) return await sandbox.use((loaded) => this.#playRound(loaded, sandbox, [...this.#ready], setting));
+      const loaded = await sandbox.startAnother();
+      await using _ = loaded.process;
+      await this.#playRound(loaded, null, [suspect], setting);
+      this.#restore(suspect);
+    } catch (error) {
+      if (!(error instanceof NoSandbox)) throw error;
+      await this.#turnAway(suspect ? [suspect] : [...this.#ready], error.message, setting);
+    }
   }
 
-  async #playRound(loaded: Loaded, shared: Sandbox | null, instances: HostedInstance[]): Promise<void> {
-    const { context, index, answers, termStart, forceRestarts } = this.setting;
-    const deployment = this.#current;
-    if (!deployment) return;
+  /** Mail that waited for a sandbox would fill the shard, and stop its other cognets. Parked, it can be retried. */
+  async #turnAway(instances: HostedInstance[], reason: string, setting: BootSetting): Promise<void> {
+    await this.setting.context.flush();
+    for (const instance of instances) {
+      const [first] = instance.mailbox;
+      if (first && isDeparture(first)) this.left(instance, first);
+      else {
+        for (const entry of instance.turnAway(reason, setting)) this.setting.record(entry);
+        this.#setAlarm(instance, this.setting.wallMs() + instance.restMs);
+      }
+    }
+  }
+
+  async #playRound(
+    loaded: Loaded,
+    shared: Sandbox | null,
+    instances: HostedInstance[],
+    setting: BootSetting,
+  ): Promise<void> {
+    const { context, forceRestarts } = this.setting;
     const round = new Round(loaded, this);
     for (const handle of shared?.orphans.splice(0) ?? []) round.drop(handle);
     for (const instance of instances) {
@@ -175,7 +205,6 @@ export class Runner implements RoundListener {
     }
     // A boot reads the index, so that must hold the instance's earlier ticks.
     if (instances.some(({ isLoaded }) => !isLoaded)) await context.flush();
-    const setting = { index, deployment, services: answers.servicesOf(deployment), termStart };
     const share = forceRestarts ? 1 : Math.ceil(limits.runItemsMax / instances.length);
     for (const instance of instances) {
       if (round.isFull) break;
@@ -193,17 +222,13 @@ export class Runner implements RoundListener {
 
   /** Moves to the sandbox of the version that is now deployed. Each instance boots there when it next has mail. */
   async #replaceSandbox(): Promise<void> {
-    const old = this.#sandbox;
-    const loadedInstances = this.#instances.values().filter(({ process }) => process && !process.isDead).toArray();
-    if (old && loadedInstances.length > 0) {
-      await old.use(async (loaded) => {
-        const round = new Round(loaded, this);
-        for (const instance of loadedInstances) round.end(instance);
-        await round.run(false);
-      });
-    }
+    await this.#sandbox?.useIfRunning(async (loaded) => {
+      const round = new Round(loaded, this);
+      for (const instance of this.#instances.values()) if (instance.process === loaded.process) round.end(instance);
+      await round.run(false);
+    });
     this.setting.context.signal.throwIfAborted();
-    for (const instance of this.#instances.values()) instance.reset("reload");
+    for (const instance of this.#deployCount > 1 ? this.#instances.values() : []) instance.reset("reload");
     this.#current = this.#wanted;
     const next = this.#current && this.setting.sandboxes.hold(this.#current);
     this.#releaseSandbox();
@@ -216,22 +241,24 @@ export class Runner implements RoundListener {
     for (const instance of this.#instances.values()) if (instance.process?.isDead) this.#restore(instance);
   };
 
-  /** An instance that has lost its sandbox boots again at once if it has work that no mail would bring back. */
-  #restore({ body, mailbox, standing, view }: HostedInstance): void {
-    if (mailbox.length === 0 && ((standing.timers && view?.clock === "live") || standing.behind)) this.wake(body);
+  /** An instance that has lost its sandbox boots again at once, unless it can wait for mail or is resting. */
+  #restore(instance: HostedInstance): void {
+    const isResting = !instance.isLoaded && instance.alarm.isSet;
+    if (instance.mailbox.length === 0 && instance.hasOwnWork && !isResting) this.wake(instance.body);
   }
 
   #review(instance: HostedInstance): void {
     if (instance.mailbox.length > 0 || instance.isOverdue) return;
     this.#ready.delete(instance);
-    if (!instance.isLoaded && instance.alarm === undefined) this.#instances.delete(instance.body);
+    if (instance.isAsleep && !instance.alarm.isSet) this.#instances.delete(instance.body);
   }
 
   #callSlowly(instance: HostedInstance, { id: call, request }: Extract<Call, { id: number }>): void {
     const boot = instance.boots;
     instance.pendingCalls++;
     this.ask(instance, request).then((reply) => {
-      if (this.setting.context.signal.aborted || instance.boots !== boot || !instance.isLoaded) return;
+      const isAwaited = instance.boots === boot && instance.isLoaded && this.#keeps(instance.body);
+      if (!isAwaited || this.setting.context.signal.aborted) return;
       instance.pendingCalls--;
       this.send(instance.body, { is: "result", boot, call, reply, ...this.setting.look(instance.body, this.name) });
     }).catch((error) => this.setting.context.fail(error));
@@ -239,21 +266,14 @@ export class Runner implements RoundListener {
 
   /** On a live body, wakes the instance at the wall time `atMs`. A recorded body's clock only moves with its events. */
   #setAlarm(instance: HostedInstance, atMs: number | undefined): void {
-    clearTimeout(instance.alarm);
-    instance.alarm = undefined;
-    if (atMs === undefined || instance.view?.clock !== "live" || this.setting.context.signal.aborted) return;
-    const delayMs = atMs - this.setting.wallMs();
-    instance.alarm = setTimeout(() => {
-      instance.alarm = undefined;
-      if (this.setting.wallMs() < atMs) this.#setAlarm(instance, atMs);
-      else this.wake(instance.body);
-    }, Math.min(delayMs, timerMsMax));
+    const rings = atMs !== undefined && instance.view?.clock === "live" && !this.setting.context.signal.aborted;
+    instance.alarm.set(rings ? atMs : undefined);
   }
 
   #unloadIdle(): void {
     const idleMs = this.#instances.size > limits.loadedInstancesMax ? 0 : limits.idleInstanceMs;
-    for (const { body, mailbox, standing, pendingCalls, lastMailMs } of this.#instances.values()) {
-      const isIdle = mailbox.length === 0 && !standing.timers && pendingCalls === 0 &&
+    for (const { body, mailbox, standing, alarm, pendingCalls, lastMailMs } of this.#instances.values()) {
+      const isIdle = mailbox.length === 0 && !standing.timers && !alarm.isSet && pendingCalls === 0 &&
         performance.now() - lastMailMs > idleMs;
       if (isIdle) this.send(body, { is: "unload", ...this.setting.look(body, this.name) });
     }

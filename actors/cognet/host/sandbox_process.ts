@@ -4,15 +4,8 @@ import { linesOf } from "../../../streams/lines.ts";
 import type { Reply } from "../record.ts";
 import type { Attempt, Failed, Finished, Frame, HostMessage, Inspection, Question, Step } from "../sandbox/protocol.ts";
 import { Child } from "./child.ts";
-import { type Usage, usageOf } from "./usage.ts";
-
-/** How much a cognet may use. */
-export interface Allowance {
-  tickMs: number;
-  memoryBytes: number;
-}
-
-export const defaultAllowance: Allowance = { tickMs: limits.tickMsMax, memoryBytes: limits.sandboxBytesMax };
+import { usageOf } from "./usage.ts";
+import { type Allowance, outOfMemory, Watch, watchEveryMs } from "./watch.ts";
 
 export interface RunHandlers {
   /** Ticks that have ended, and how many steps are over. The sandbox's next frame waits for this. */
@@ -23,13 +16,13 @@ export interface RunHandlers {
 /** The process died in a run. */
 export interface Crash {
   reason: string;
-  /** It used too much time or memory, as opposed to being ended from outside. */
+  /** Its own work ended it, as opposed to a signal from outside. */
   selfInflicted: boolean;
   /** The tick that was running, if it had been announced. */
   attempt?: Attempt;
 }
 
-const watchEveryMs = 100;
+const signalsFromOutside = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"];
 /** Loading counts Deno's own start, and on a cold cache its compiling of the sandbox. */
 const loadGraceMs = 3_000;
 
@@ -44,6 +37,7 @@ export class SandboxProcess implements AsyncDisposable {
   readonly #encoder = new TextEncoder();
   #verdict: string | null = null;
   #isDead = false;
+  #weighedAtMs = 0;
   /** Resolves when the process has ended, for whatever reason. */
   readonly ended: Promise<void>;
 
@@ -69,7 +63,9 @@ export class SandboxProcess implements AsyncDisposable {
 
   async run(steps: Step[], careful: boolean, handlers: RunHandlers): Promise<Crash | null> {
     const end = await this.#converse({ say: "run", steps, careful }, handlers, 0);
-    return "reason" in end ? end : null;
+    if ("reason" in end) return end;
+    this.#weigh();
+    return null;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -94,13 +90,14 @@ export class SandboxProcess implements AsyncDisposable {
         if (next.is === "running" || results.length > 0) {
           watch.restart(attempt?.cause.by === "end" ? limits.sessionEndMsMax - limits.tickMsMax : 0);
         }
-        watch.isWaiting = true;
+        watch.host = "reading";
         await handlers.onResults(results, done, line.value.length);
         if (next.is === "idle") return next;
         if (next.is === "asking") {
+          watch.host = "answering";
           this.#send({ say: "answer", reply: await handlers.onQuestion(next.step, next.question) });
         }
-        watch.isWaiting = false;
+        watch.host = "listening";
       }
     } catch (error) {
       // Nobody will read the rest of this run, so the process can't be used for another.
@@ -109,6 +106,13 @@ export class SandboxProcess implements AsyncDisposable {
     }
     this.#isDead = true;
     return { ...await this.#causeOfDeath(), attempt };
+  }
+
+  /** A short run is over before its watch first looks, and buffers don't count towards the heap's cap. */
+  #weigh(): void {
+    if (performance.now() - this.#weighedAtMs < watchEveryMs) return;
+    this.#weighedAtMs = performance.now();
+    if ((usageOf(this.#child.process.pid)?.residentBytes ?? 0) > this.allowance.memoryBytes) this.#kill();
   }
 
   async #causeOfDeath(): Promise<Omit<Crash, "attempt">> {
@@ -120,7 +124,7 @@ export class SandboxProcess implements AsyncDisposable {
     const said = complaints.split("\n").find((line) => /\w/.test(line))?.trim();
     return {
       reason: `The sandbox ended with ${signal ?? `code ${code}`}${said ? `: ${said}` : ""}`,
-      selfInflicted: false,
+      selfInflicted: !signalsFromOutside.includes(signal ?? ""),
     };
   }
 
@@ -133,52 +137,5 @@ export class SandboxProcess implements AsyncDisposable {
     this.#verdict ??= verdict;
     this.#isDead = true;
     this.#child.kill();
-  }
-}
-
-function outOfMemory({ memoryBytes }: Allowance): string {
-  return `Out of memory: the cognet's process went past its limit of ${memoryBytes / 2 ** 20} MiB`;
-}
-
-/** Ends a process that has run too long without finishing a tick, or has grown too large. */
-class Watch implements Disposable {
-  /** The process may be held up by the host. Where its CPU time can't be read, that mustn't count against it. */
-  isWaiting = false;
-  readonly #timer = setInterval(() => this.#look(), watchEveryMs);
-  #usedMs = 0;
-  #first: Usage | null = null;
-  #last: Usage | null = null;
-
-  constructor(
-    private readonly pid: number,
-    private readonly allowance: Allowance,
-    private readonly condemn: (verdict: string) => void,
-  ) {}
-
-  restart(graceMs: number): void {
-    this.#usedMs = -graceMs - watchEveryMs;
-    this.#first = this.#last = null;
-  }
-
-  [Symbol.dispose](): void {
-    clearInterval(this.#timer);
-  }
-
-  #look(): void {
-    const usage = usageOf(this.pid);
-    const { tickMs, memoryBytes } = this.allowance;
-    // If the host itself was held up, a frame may be waiting unread, so one look never counts for much.
-    const ranMs = usage && this.#last ? Math.min(usage.cpuMs - this.#last.cpuMs, 2 * watchEveryMs) : watchEveryMs;
-    if (!this.isWaiting) this.#usedMs += ranMs;
-    this.#first ??= usage;
-    this.#last = usage;
-    const grownBytes = (usage?.residentBytes ?? 0) - (this.#first?.residentBytes ?? 0);
-    if (usage && usage.residentBytes > memoryBytes) this.condemn(outOfMemory(this.allowance));
-    else if (this.#usedMs < tickMs) return;
-    else if (grownBytes < memoryBytes / 10) {
-      this.condemn(`Timed out: it ran for more than ${tickMs} ms, as in an endless loop`);
-    } else {this.condemn(
-        `Running out of memory: it took ${Math.round(grownBytes / 2 ** 20)} MiB before it timed out after ${tickMs} ms`,
-      );}
   }
 }

@@ -1,9 +1,11 @@
 import type { Blobs } from "../../../streams/blobs.ts";
-import { Failure } from "../../../streams/failure.ts";
+import { pause } from "../../../streams/condition.ts";
+import { Failure, messageOf, Unavailable } from "../../../streams/failure.ts";
 import { type Artifact, loadArtifact, placesInSource } from "../deploy/artifact.ts";
 import type { Deployment } from "../record.ts";
 import type { Inspection } from "../sandbox/protocol.ts";
-import { type Allowance, SandboxProcess } from "./sandbox_process.ts";
+import { SandboxProcess } from "./sandbox_process.ts";
+import type { Allowance } from "./watch.ts";
 
 /** A process with a cognet's code in it. */
 export interface Loaded {
@@ -23,6 +25,14 @@ export async function loadSandbox(artifact: Artifact, allowance: Allowance): Pro
   return { process, inSource, inspection: { ...inspection, problems: inspection.problems.map(inSource) } };
 }
 
+/** No process will start for a cognet, although the store is in order. */
+export class NoSandbox extends Failure {}
+
+const startAttemptsMax = 3;
+const startPauseMs = 200;
+/** How long a failure to start is taken to hold, so that not every stimulus costs more attempts. */
+const startFailureMs = 5_000;
+
 let handles = 0;
 
 /** A number by which a sandbox knows an instance. */
@@ -39,36 +49,64 @@ export class Sandbox {
   #artifact: Artifact | null = null;
   #loaded: Loaded | null = null;
   #turn: Promise<unknown> = Promise.resolve();
+  #failed: { failure: NoSandbox; untilMs: number } | null = null;
 
   constructor(readonly deployment: Deployment, private readonly blobs: Blobs, private readonly allowance: Allowance) {}
 
   /** Waits for its turn, and then runs `work` on the shared process, started if need be. */
-  use<T>(work: (loaded: Loaded) => Promise<T>): Promise<T> {
-    const result = this.#turn.then(async () => {
+  use(work: (loaded: Loaded) => Promise<void>): Promise<void> {
+    return this.#inTurn(async () => {
       if (!this.#loaded || this.#loaded.process.isDead) {
         await this.#loaded?.process[Symbol.asyncDispose]();
         this.#loaded = await this.startAnother();
         this.orphans.length = 0;
         void this.#loaded.process.ended.then(() => this.onLoss.forEach((tell) => tell()));
       }
-      return await work(this.#loaded);
+      await work(this.#loaded);
     });
-    this.#turn = result.catch(() => {});
-    return result;
+  }
+
+  useIfRunning(work: (loaded: Loaded) => Promise<void>): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#loaded && !this.#loaded.process.isDead) await work(this.#loaded);
+    });
   }
 
   /** A process that nobody else uses. The caller disposes of it. */
   async startAnother(): Promise<Loaded> {
-    this.#artifact ??= await loadArtifact(this.blobs, this.deployment.version);
-    const loaded = await loadSandbox(this.#artifact, this.allowance);
-    if (!loaded.process.isDead) return loaded;
-    await loaded.process[Symbol.asyncDispose]();
-    throw new Failure(`Cannot start a sandbox for ${this.deployment.name}: ${loaded.inspection.problems.join("; ")}`);
+    if (this.#failed && performance.now() < this.#failed.untilMs) throw this.#failed.failure;
+    for (let attempt = 1;; attempt++) {
+      try {
+        return await this.#start();
+      } catch (error) {
+        if (error instanceof Unavailable) throw error;
+        if (attempt === startAttemptsMax) {
+          const failure = new NoSandbox(`No sandbox would start: ${messageOf(error)}`);
+          this.#failed = { failure, untilMs: performance.now() + startFailureMs };
+          throw failure;
+        }
+        await pause(startPauseMs);
+      }
+    }
   }
 
   async stop(): Promise<void> {
     await this.#turn;
     await this.#loaded?.process[Symbol.asyncDispose]();
+  }
+
+  async #start(): Promise<Loaded> {
+    this.#artifact ??= await loadArtifact(this.blobs, this.deployment.version);
+    const loaded = await loadSandbox(this.#artifact, this.allowance);
+    if (!loaded.process.isDead) return loaded;
+    await loaded.process[Symbol.asyncDispose]();
+    throw new Failure(loaded.inspection.problems.join("; "));
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => {});
+    return result;
   }
 }
 

@@ -67,7 +67,10 @@ export async function readConfig(path: string): Promise<Config> {
   } catch (error) {
     // The parser's message may quote the file, which may hold a secret.
     const place = /line \d+ column \d+/.exec(messageOf(error));
-    throw new Failure(`Cannot read the configuration ${path}: it is not JSON${place ? ` at ${place[0]}` : ""}.`);
+    const cause = `it is not JSON${place ? ` at ${place[0]}` : ""}`;
+    throw new Failure(
+      `Cannot read the configuration ${path}: ${cause}. Mend it; comments and trailing commas are not allowed.`,
+    );
   }
   return parseConfig(input, `the configuration ${path}`);
 }

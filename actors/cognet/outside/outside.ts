@@ -1,7 +1,7 @@
 import { Condition } from "../../../streams/condition.ts";
 import { messageOf } from "../../../streams/failure.ts";
 import { quote } from "../../refusal.ts";
-import { type Allowance, defaultAllowance } from "../host/sandbox_process.ts";
+import { type Allowance, defaultAllowance } from "../host/watch.ts";
 import type { Reply, Request } from "../record.ts";
 import type { Binding, Config } from "./config.ts";
 import { runCode, type RunOutcome } from "./run_code.ts";

@@ -32,7 +32,7 @@ writeTextFileSync(resultFile, result);
 exit(0);
 `;
 
-/** Runs code in a throwaway process that has what `policy` grants, and nothing else. It never rejects. */
+/** Runs code in a throwaway process that has what `policy` grants, and nothing else. */
 export async function runCode(code: string, policy: RunPolicy, signal: AbortSignal): Promise<RunOutcome> {
   const folder = await Deno.makeTempDir({ prefix: "ganglion-run-" });
   try {
@@ -42,7 +42,9 @@ export async function runCode(code: string, policy: RunPolicy, signal: AbortSign
     const flags = Object.entries(grants).flatMap(([what, list]) => list?.length ? [`--allow-${what}=${list}`] : []);
     const env = Object.fromEntries((policy.env ?? []).map((name) => [name, Deno.env.get(name) ?? ""]));
     const isolation = ["--no-config", "--no-lock", "--no-remote", "--no-npm"];
-    const child = new Child([...isolation, ...flags, script, resultFile], policy.memoryMiB * 2 ** 20, env);
+    // `localStorage` and `caches` need no permission, and write to Deno's own folder.
+    const throwaway = { ...env, DENO_DIR: `${folder}/deno` };
+    const child = new Child([...isolation, ...flags, script, resultFile], policy.memoryMiB * 2 ** 20, throwaway);
     const { stdout, ended } = await supervise(child, code, policy, signal);
     if (ended) return { ok: false, stdout, error: ended };
     return outcomeOf(await headOfFile(resultFile), stdout, await child.complaints);

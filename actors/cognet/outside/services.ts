@@ -30,9 +30,9 @@ export class BoundService {
       if (apiKey !== undefined) this.#headers.set("authorization", `Bearer ${this.#reveal(apiKey)}`);
       for (const [name, value] of Object.entries(headers)) this.#headers.set(name, this.#reveal(value));
     } catch (error) {
-      throw error instanceof Failure
-        ? error
-        : new Failure(`Cannot bind the service ${capability}: a header is not valid in HTTP.`);
+      throw error instanceof Failure ? error : new Failure(
+        `Cannot bind the service ${capability}: a header is not valid in HTTP. Check its name and value.`,
+      );
     }
   }
 
@@ -107,7 +107,9 @@ export class BoundService {
   #reveal(secret: Secret): string {
     const value = typeof secret === "string" ? secret : Deno.env.get(secret.env);
     if (value === undefined) {
-      throw new Failure(`Cannot bind the service ${this.capability}: the variable ${Object(secret).env} is not set.`);
+      throw new Failure(
+        `Cannot bind the service ${this.capability}: the variable ${Object(secret).env} is not set. Set it.`,
+      );
     }
     // Something shorter is no secret, and would be found in honest answers.
     this.#secrets.push(...[value, value.replace(/^(Bearer|Basic) /, "")].filter((part) => part.length >= 8));
