@@ -1,5 +1,6 @@
 import type { AddCommands } from "../../gateway/commands/program.ts";
+import { addChaos } from "./chaos.ts";
 import { addDemo } from "./demo.ts";
 import { addSim } from "./sim.ts";
 
-export const simCommands: AddCommands[] = [addDemo, addSim];
+export const simCommands: AddCommands[] = [addDemo, addSim, addChaos];

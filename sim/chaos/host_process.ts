@@ -1,0 +1,76 @@
+import { fileURLToPath } from "node:url";
+import { Api } from "../../gateway/client/api.ts";
+import { HttpTransport } from "../../gateway/client/http_transport.ts";
+import { Failure } from "../../streams/failure.ts";
+import { linesOf } from "../../streams/lines.ts";
+
+export interface HostArguments {
+  url: string;
+  dataDir: string;
+  partitions: number;
+  retainMs?: number;
+  skewMs: number;
+}
+
+/** One host, as a process that can be killed, paused and started again. Its log is a file beside its data. */
+export class HostProcess implements AsyncDisposable {
+  /** Null while it is down. */
+  api: Api | null = null;
+  #child: Deno.ChildProcess | null = null;
+  #ended: Promise<unknown> = Promise.resolve();
+  /** How often it has ended without being killed. */
+  crashes = 0;
+
+  constructor(private readonly setting: HostArguments, private readonly entryPoint: URL) {}
+
+  /** A host that can't reach NATS gives up, as it should, so like a service manager this tries a few times. */
+  async start(): Promise<void> {
+    const logFile = `${this.setting.dataDir}.log`;
+    const config = fileURLToPath(new URL("../../deno.json", import.meta.url));
+    for (let attempt = 0; attempt < 5; attempt++) {
+      const child = this.#child = new Deno.Command(Deno.execPath(), {
+        args: [
+          "run",
+          "-A",
+          "--quiet",
+          "--config",
+          config,
+          fileURLToPath(this.entryPoint),
+          JSON.stringify(this.setting),
+        ],
+        env: { NO_COLOR: "1" },
+        ...{ stdin: "piped", stdout: "piped", stderr: "piped" },
+      }).spawn();
+      const logged = child.stderr.pipeTo(Deno.openSync(logFile, { append: true, create: true }).writable);
+      this.#ended = Promise.all([child.status, logged]).then(() => {
+        if (this.#child === child && this.api) this.crashes++;
+        return child.stdin.close();
+      }).catch(() => {});
+      for await (const url of linesOf(child.stdout)) {
+        this.api = new Api(new HttpTransport(url));
+        return;
+      }
+      await this.kill();
+    }
+    throw new Failure(`Cannot start a host. Its log is ${logFile}.`);
+  }
+
+  signal(signal: "SIGSTOP" | "SIGCONT" | "SIGKILL", child: Deno.ChildProcess | null = this.#child): void {
+    try {
+      child?.kill(signal);
+    } catch {
+      // It has ended already, which `crashes` knows.
+    }
+  }
+
+  async kill(): Promise<void> {
+    const child = this.#child;
+    this.api = this.#child = null;
+    this.signal("SIGKILL", child);
+    await this.#ended;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.kill();
+  }
+}
