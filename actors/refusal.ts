@@ -13,6 +13,7 @@ export type RefusalCode =
   | "starts_too_early"
   | "bounded_supersession"
   | "subject_not_empty"
+  | "id_taken"
   | "idempotency_conflict"
   | "cognet_invalid"
   | "trimmed"

@@ -83,6 +83,7 @@ export type LedgerEvent = WriteEvent | RetractEvent;
 export interface RefusedEntry extends Refusal {
   kind: "refused";
   commandId: string;
+  subject: string;
   txTime: number;
 }
 

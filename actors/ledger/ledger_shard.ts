@@ -32,6 +32,7 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
   readonly queries: LedgerQueries;
   /** Spares the index the question that follows every commit: what came of my command? */
   readonly #lastOutcomes = new Map<string, Outcome>();
+  #eventsTotal = 0;
 
   constructor(private readonly index: LedgerIndex, private readonly clock: LedgerClock, context: ShardContext) {
     this.queries = ledgerQueries({
@@ -62,6 +63,7 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
     this.clock.committed(this.index.latestTx, this.index.ceiling);
     this.#lastOutcomes.clear();
     for (const { entry } of entries) if ("eventId" in entry) this.#lastOutcomes.set(keyOf(entry), entry);
+    this.#eventsTotal += this.#lastOutcomes.size;
   }
 
   hasRoom(): boolean {
@@ -69,7 +71,7 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
   }
 
   gauges(): Record<string, number> {
-    return {};
+    return { eventsTotal: this.#eventsTotal };
   }
 
   #command(command: Command, draft: Draft, txTime: number): LedgerEntry | null {
@@ -77,7 +79,9 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
     // An import's ids are the file's, so a refusal of one says nothing of the next attempt.
     if (earlier && !(command.op === "import" && isRefusal(earlier))) return null;
     const outcome = decide(command, draft.holdingsOf(command.subject), txTime);
-    if (isRefusal(outcome)) return { kind: "refused", commandId: command.id, txTime, ...outcome };
+    if (isRefusal(outcome)) {
+      return { kind: "refused", commandId: command.id, subject: command.subject, txTime, ...outcome };
+    }
     draft.add(outcome);
     return outcome;
   }

@@ -45,7 +45,7 @@ export async function restore(store: Store, path: string): Promise<Restored> {
       const { entry } = line;
       ceiling = Math.max(ceiling, entry.kind === "ceiling" ? entry.time : entry.txTime);
       if (entry.kind !== "ceiling") {
-        await ledger.record(entry.kind === "claim" ? entry.key : "subject" in entry ? entry.subject : undefined, entry);
+        await ledger.record(entry.kind === "claim" ? entry.key : entry.subject, entry);
       }
       if ("eventId" in entry) restored.events++;
     } else if (line.is === "tick") {

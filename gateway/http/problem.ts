@@ -15,6 +15,7 @@ const statuses: Record<RefusalCode, keyof typeof titles> = {
   starts_too_early: 409,
   bounded_supersession: 409,
   subject_not_empty: 409,
+  id_taken: 409,
   idempotency_conflict: 409,
   trimmed: 410,
   too_large: 413,

@@ -14,13 +14,6 @@ export const historyOutput = {
   }),
 };
 
-/** Carries a shard's refusal out of a reading that is half done. */
-class Overtaken extends Error {
-  constructor(readonly refusal: Refusal) {
-    super(refusal.message);
-  }
-}
-
 /** A feed of what `--retain` trims. It never passes a gap off as a quiet time: it refuses, or says where its history starts. */
 export function historyFeedOf<
   Input extends { body?: string; cursor?: string; limit: number },
@@ -36,17 +29,15 @@ export function historyFeedOf<
   ): Promise<(Record<Field, Item[]> & z.infer<z.ZodObject<typeof historyOutput>>) | Refusal>;
   follow(input: Input, call: Call, signal: AbortSignal): AsyncIterable<FeedItem[]> | Refusal;
 } {
-  const { run, follow } = feedOf(field, ({ body }: Input) => body, async ({ cognets }, partition, query) => {
-    const page = await ask(cognets, partition, query);
-    if (isRefusal(page)) throw new Overtaken(page);
-    return page;
-  });
+  const { run, follow } = feedOf(
+    field,
+    ({ body }: Input) => body,
+    ({ cognets }, partition, query) => ask(cognets, partition, query),
+  );
   return {
     follow,
     run: async (input, call) => {
-      const page = await run(input, call).catch((error) =>
-        error instanceof Overtaken ? error.refusal : Promise.reject(error)
-      );
+      const page = await run(input, call);
       if (isRefusal(page)) return page;
       const { platform: { cognets } } = call;
       const horizons = await Promise.all(

@@ -1,0 +1,104 @@
+import { loadKv } from "../../deps.ts";
+import { connectNats } from "../../streams/connection.ts";
+import { Failure } from "../../streams/failure.ts";
+import { Fenced, Journal } from "../../streams/journal.ts";
+import { Store } from "../../streams/store.ts";
+import { Stream } from "../../streams/stream.ts";
+import { assert, assertEquals, assertRejects } from "../assert.ts";
+import { eventually } from "../support/eventually.ts";
+import { testNats } from "../support/nats.ts";
+
+const never = new AbortController().signal;
+const ignore = () => {};
+
+async function entriesOf<Entry>(journal: Journal<Entry>) {
+  const commits = (await Array.fromAsync(journal.read(0, await journal.lastSeq()))).flat();
+  return commits.flatMap(({ entries }) => entries);
+}
+
+Deno.test("a store on a real server", async (t) => {
+  await using nats = await testNats();
+  await using store = await Store.open(nats, { partitions: 5 });
+  const connection = await connectNats(nats);
+  await using _ = { [Symbol.asyncDispose]: () => connection.core.close() };
+  const ledger = (partition: number) => ({ kind: "ledger", partition }) as const;
+  const streamOf = (partition: number) =>
+    new Stream(connection, `GANGLION_LEDGER_${partition}`, `ganglion.ledger.${partition}`);
+
+  await t.step("a new owner's marker fences the old one", async () => {
+    const journal = store.journal<string>(ledger(0));
+    const old = await journal.claim(never, ignore);
+    await old.append(["kept"]);
+    const next = await journal.claim(never, ignore);
+    await assertRejects(() => old.append(["fenced"]), Fenced);
+    await next.append(["later"]);
+    assertEquals((await entriesOf(journal)).map(({ entry }) => entry), ["kept", "later"]);
+  });
+
+  await t.step("a commit larger than a message reads back whole, at the positions that its writer saw", async () => {
+    const journal = store.journal<string>(ledger(1));
+    const writer = await journal.claim(never, ignore);
+    const large = await writer.append(Array.from({ length: 9 }, (_, i) => `${i}`.repeat(300_000)));
+    const small = [];
+    for (let i = 0; i < 40; i++) small.push(...(await writer.append([`small ${i}`])).entries);
+    assertEquals(await entriesOf(journal), [...large.entries, ...small]);
+  });
+
+  await t.step("a commit whose writer died half-way counts for nothing", async () => {
+    const stream = streamOf(2);
+    const publish = stream.publish.bind(stream);
+    const died = new AbortController();
+    const writer = await new Journal<string>(stream).claim(died.signal, ignore);
+    stream.publish = (data, after) => publish(data, after).finally(() => died.abort());
+    await assertRejects(() => writer.append(["a".repeat(600_000), "b".repeat(600_000)]));
+    const journal = store.journal<string>(ledger(2));
+    await (await journal.claim(never, ignore)).append(["after"]);
+    assertEquals([await journal.lastSeq(), (await entriesOf(journal)).map(({ entry }) => entry)], [4, ["after"]]);
+  });
+
+  await t.step("an append that lands without an answer is not made twice", async () => {
+    const stream = streamOf(3);
+    const publish = stream.publish.bind(stream);
+    const journal = new Journal<string>(stream);
+    const writer = await journal.claim(never, ignore);
+    stream.publish = (data, after) => publish(data, after).then(() => Promise.reject(new Error("timeout")));
+    await writer.append(["once"]);
+    await writer.append(["next"]);
+    assertEquals((await entriesOf(journal)).map(({ entry }) => entry), ["once", "next"]);
+  });
+
+  await t.step("what arrives during a publish forms the next message, and a reader gets all in order", async () => {
+    const writer = store.inboxWriter<number>(ledger(4));
+    const seqs = await Promise.all(Array.from({ length: 100 }, (_, i) => writer.send([i])));
+    assertEquals(seqs, [1, ...Array(99).fill(2)]);
+    const stopping = new AbortController();
+    const reader = store.inboxReader<number>(ledger(4), 0, ignore);
+    const running = reader.run(stopping.signal);
+    await writer.send([100]);
+    const items: number[] = [];
+    await eventually(() => assertEquals(items.push(...reader.take().messages.flatMap(({ items }) => items)), 101));
+    stopping.abort();
+    await running;
+    assertEquals(items, Array.from({ length: 101 }, (_, i) => i));
+  });
+
+  await t.step("a lease is only taken once it has stood still, and its holder then knows", async () => {
+    const [first, second] = [store.lease(ledger(0), "first"), store.lease(ledger(0), "second")];
+    const patiently = { wanted: () => true, abandoned: false };
+    assert(await first.tryAcquire(patiently));
+    assertEquals(await second.tryAcquire(patiently), false);
+    await eventually(async () => assert(await second.tryAcquire(patiently)));
+    assertEquals(first.isCertain, false);
+    await assertRejects(() => first.keep(never), Failure, "no longer holds its lease");
+  });
+
+  await t.step("another partition count is refused", async () => {
+    await assertRejects(() => Store.open(nats, { partitions: 3 }), Failure, "this store was created with 5");
+  });
+
+  await t.step("a store from a later release is refused", async () => {
+    const catalog = await new (await loadKv()).Kvm(connection.jetstream).open("GANGLION_CATALOG");
+    await catalog.put("manifest", JSON.stringify({ ...store.manifest, v: 99 }));
+    await assertRejects(() => Store.open(nats), Failure, "it has format 99, and this release knows up to 1");
+  });
+});
