@@ -1,13 +1,18 @@
 import type { Json } from "../../../actors/json.ts";
 import { quote } from "../../../actors/refusal.ts";
-import { loadCsvParse } from "../../../deps.ts";
-import { Failure, messageOf } from "../../../streams/failure.ts";
-import { readTextFile } from "../../../streams/text_file.ts";
+import { Failure } from "../../../streams/failure.ts";
+import { inspect } from "../../sensors/file.ts";
+import { type DecimalMark, isNumber, markShownBy, parseQuantity } from "../../sensors/number.ts";
+import { Fault } from "../../sensors/reading.ts";
+import { RecordSplitter, type TableRecord } from "../../sensors/table/records.ts";
+import { textOf } from "../../sensors/text.ts";
 import { valueOf } from "../options.ts";
 
-const delimiters = [",", ";", "\t", "|"];
-
-type Row = { record: string[]; info: { lines: number } };
+interface Table {
+  delimiter: string;
+  names: string[];
+  records: TableRecord[];
+}
 
 /**
  * Reads a table of settings. Its header is the first row with a column `body`, which holds exact ids, or `bodies`,
@@ -15,49 +20,76 @@ type Row = { record: string[]; info: { lines: number } };
  */
 export async function readParamsFile(path: string): Promise<{ bodies: string; values: Record<string, Json> }[]> {
   const cannot = `Cannot read the params in ${path}`;
-  const text = await readTextFile(path, "the params in");
-  const isKey = (cell: string): boolean => /^bod(y|ies)$/i.test(cell.trim());
-  const lines = text.split(/\r\n|\r|\n/);
-  const splitsToKey = (line: string, delimiter: string): boolean =>
-    line.includes(delimiter) && line.split(delimiter).some((cell) => isKey(cell.replaceAll('"', "")));
-  const headerAt = lines.findIndex((line) => delimiters.some((delimiter) => splitsToKey(line, delimiter)));
-  const delimiter = delimiters.find((delimiter) => splitsToKey(lines[headerAt] ?? "", delimiter));
-  if (!delimiter) throw new Failure(`${cannot}: no row names a column "body" beside a setting. Add such a header.`);
-
-  const { parse } = await loadCsvParse();
-  const options = { delimiter, trim: true, relax_column_count: true, relax_quotes: true, info: true };
-  const rows: Row[] = await Array.fromAsync(parse(lines.slice(headerAt).join("\n"), options)).catch((error) => {
-    throw new Failure(`${cannot}: ${messageOf(error)}.`);
-  });
-  const names = rows.shift()?.record ?? [];
+  const table = await tableIn(path);
+  if (!table) throw new Failure(`${cannot}: no row names a column "body" beside a setting. Add such a header.`);
+  const { names, records } = table;
   const key = names.findIndex(isKey);
-  const rules = rows.flatMap(({ record, info }) => {
-    const at = `${cannot}: line ${headerAt + info.lines}`;
-    const cells = record.map((cell, i) => ({ name: names[i], cell, i })).filter(({ cell, i }) =>
-      cell !== "" && i !== key
-    );
-    const body = record[key] ?? "";
-    if (cells.length === 0 || isKey(body)) return [];
+  const twice = names.find((name, i) => name !== "" && names.indexOf(name) < i);
+  if (twice !== undefined) throw new Failure(`${cannot}: two columns are called ${quote(twice)}. Rename one.`);
+  const columns = names.map((_, i) => records.flatMap(({ cells }) => cells instanceof Fault ? [] : cells[i] || []));
+  const mark = decimalMarkOf(columns.toSpliced(key, 1).flat(), table.delimiter);
+  const holdsNumbers = columns.map((cells) => 2 * cells.filter(isNumber).length > cells.length);
+
+  const rules = records.flatMap(({ line, cells }) => {
+    const at = `${cannot}: line ${line}`;
+    if (cells instanceof Fault) throw new Failure(`${at} is damaged, since ${cells.cause}. Mend it.`);
+    const body = cells[key] ?? "";
+    const settings = cells.entries().filter(([i, cell]) => cell !== "" && i !== key).toArray();
+    if (settings.length === 0 || isKey(body)) return [];
     if (body === "") throw new Failure(`${at} has settings but no body. Name one.`);
-    const values = Object.fromEntries(cells.map(({ name, cell }) => {
-      if (!name) {
-        throw new Failure(`${at} has ${quote(cell)} in a column without a name. Name the column, or quote the value.`);
+    const values = Object.fromEntries(settings.map(([i, cell]) => {
+      const [name, value] = [names[i], settingOf(cell, mark)];
+      const has = `${at} has ${quote(cell)}`;
+      if (!name) throw new Failure(`${has} in a column without a name. Name the column, or quote the value.`);
+      if (holdsNumbers[i] && value === cell && !isCode(cell)) {
+        throw new Failure(`${has} in a column of numbers. Write a bare number, or JSON with its own quotes for text.`);
       }
-      if (
-        /^-?[1-9]\d{0,2}(,\d{3}|([.,' \u00a0\u202f]\d{3})+[.,]\d+|(['\u00a0\u202f ]\d{3})+)$/.test(cell) &&
-        !/^-?\d+\.\d+$/.test(cell)
-      ) {
-        throw new Failure(
-          `${at} has ${quote(cell)}, whose marks could mean two things. Write it with only a decimal point.`,
-        );
-      }
-      return [
-        name,
-        valueOf(cell.replace(/^(-?\d+),(\d+)$/, "$1.$2").replace(/^(true|false)$/i, (word) => word.toLowerCase())),
-      ];
+      if (value !== undefined) return [name, value];
+      throw new Failure(`${has}, whose mark could be a decimal one or not. Write it with more or fewer decimals.`);
     }));
     return [{ bodies: /ies$/i.test(names[key] ?? "") ? body : body.replaceAll(/[*?\\]/g, "\\$&"), values }];
   });
-  if (rules.length === 0) throw new Failure(`${cannot}: it has a header but no settings.`);
+  if (rules.length === 0) throw new Failure(`${cannot}: it has a header but no settings. Add a row for each body.`);
   return rules;
+}
+
+function isKey(cell: string): boolean {
+  return /^bod(y|ies)$/i.test(cell);
+}
+
+/** Digits with a leading zero, which a number would lose. */
+function isCode(cell: string): boolean {
+  return /^0\d+$/.test(cell);
+}
+
+/** The delimiter is whichever cuts a header out of some row. */
+async function tableIn(path: string): Promise<Table | null> {
+  const text = (await Array.fromAsync(textOf(await inspect(path)), ({ text }) => text)).join("");
+  for (const delimiter of ["\t", ";", "|", ","]) {
+    const records = await new RecordSplitter(delimiter).split(text, true);
+    for (const [i, { cells }] of records.entries()) {
+      if (cells instanceof Fault || cells.length < 2 || !cells.some(isKey)) continue;
+      return { delimiter, names: cells, records: records.slice(i + 1) };
+    }
+  }
+  return null;
+}
+
+/** The one decimal mark that the table's numbers show, if they do. Commas between cells suggest a point. */
+function decimalMarkOf(cells: string[], delimiter: string): DecimalMark | undefined {
+  const shown = new Set(cells.map(markShownBy));
+  if (shown.has("point") !== shown.has("comma")) return shown.has("point") ? "point" : "comma";
+  const hasDoubtfulComma = cells.some((cell) => cell.includes(",") && markShownBy(cell) === "either");
+  return delimiter === "," && !hasDoubtfulComma ? "point" : undefined;
+}
+
+/** Undefined for a number such as `1,234` that could be read in two ways. */
+function settingOf(cell: string, tableMark: DecimalMark | undefined): Json | undefined {
+  if (/^(true|false)$/i.test(cell)) return cell.toLowerCase() === "true";
+  const shown = markShownBy(cell);
+  if (shown === undefined || isCode(cell)) return valueOf(cell);
+  const mark = shown === "either" ? tableMark : shown === "none" ? "point" : shown;
+  const quantity = mark && parseQuantity(cell, mark);
+  // A number would lose the unit.
+  return quantity && (quantity.unit === undefined ? quantity.value : cell);
 }

@@ -8,16 +8,18 @@ export type Doors = ReturnType<typeof doors>;
 /** When a recorded body's first reading is sensed: a multiple of every period that the tests use. */
 export const t0 = Date.UTC(2026, 0, 1);
 
-/** What every cognet made by `deployPlain` may use. */
-const prelude = `const say = (value) => kernel.output("command", { value });\n`;
-
 /**
- * Deploys JavaScript without the compiler, which is quicker, and lets a test do what the types would forbid.
+ * A bundle of plain JavaScript, which is quicker than compiling one, and lets a test do what the types would forbid.
  * `parts` is an object literal's inside, with `main`, `systems` and `plugins` for the default exports of those files.
+ * It may use `say(value)`, which outputs a command, and whatever `top` declares.
  */
-export function deployPlain({ api }: Pick<Doors, "api">, name: string, parts: string, top = "", bodies = `${name}*`) {
-  const code = `(() => { ${prelude}${top}\nreturn { ${parts} }; })()`;
-  return api.call("deployCognet", { code, sourceMap: "{}", defaultName: name, bodies });
+export function plainArtifact(parts: string, top = "") {
+  const say = `const say = (value) => kernel.output("command", { value });`;
+  return { code: `(() => { ${say}\n${top}\nreturn { ${parts} }; })()`, sourceMap: "{}" };
+}
+
+export function deployPlain({ api }: Doors, name: string, parts: string, top = "", bodies = `${name}*`) {
+  return api.call("deployCognet", { ...plainArtifact(parts, top), defaultName: name, bodies });
 }
 
 /** Parts for `deployPlain`: a system that runs `code` on each stimulus's `content`, and a `session.start` hook. */
