@@ -7,7 +7,7 @@ import { compareText } from "../../actors/names.ts";
 import { publishRecording } from "../client/publish_recording.ts";
 import { scratchNode } from "../node/scratch_node.ts";
 import type { Recording } from "../sensors/mod.ts";
-import { type Effect, effectsOf } from "./effects.ts";
+import { type Effect, effectsOf, kindOfEffect } from "./effects.ts";
 
 /** What a cognet did on each body, in order. */
 export type Transcript = Map<string, Effect[]>;
@@ -23,7 +23,7 @@ export interface Rehearsal {
 /** Where two transcripts first part. A side that had nothing more to do there is null. */
 export interface Divergence {
   body: string;
-  /** Counts that body's outputs and writes, from 1. */
+  /** Counts that body's effects of the same kind, such as its outputs, from 1. */
   number: number;
   expected: Effect | null;
   actual: Effect | null;
@@ -64,10 +64,16 @@ export function firstDivergence(expected: Transcript, actual: Transcript, tolera
   const divergences = [...new Set([...expected.keys(), ...actual.keys()])].flatMap((body): Divergence[] => {
     const [left, right] = [expected.get(body) ?? [], actual.get(body) ?? []];
     const i = (left.length > right.length ? left : right).findIndex((_, i) => !sameJson(left[i], right[i], tolerance));
-    return i < 0 ? [] : [{ body, number: i + 1, expected: left[i] ?? null, actual: right[i] ?? null }];
+    if (i < 0) return [];
+    return [{ body, number: numberOf(left[i] ? left : right, i), expected: left[i] ?? null, actual: right[i] ?? null }];
   });
   const timeOf = ({ expected, actual }: Divergence): string => [expected?.time, actual?.time].sort()[0] ?? "";
   return divergences.sort((a, b) => compareText(timeOf(a), timeOf(b)) || compareText(a.body, b.body))[0] ?? null;
+}
+
+function numberOf(effects: Effect[], i: number): number {
+  const kinds = effects.slice(0, i + 1).map(kindOfEffect);
+  return kinds.filter((kind) => kind === kinds[i]).length;
 }
 
 /** Gives each question the answer that it had the first time, so that two runs differ only in the cognet's doing. */

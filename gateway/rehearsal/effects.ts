@@ -21,6 +21,10 @@ export function effectsOf({ time: ms, outputs = [], writes = [], parked }: Tick)
   ];
 }
 
+export function kindOfEffect(effect: Effect): "output" | "write" | "failure" {
+  return "output" in effect ? "output" : "write" in effect ? "write" : "failure";
+}
+
 /** As text, a time is easier to read in a difference, and no tolerance applies to it. */
 function withReadableTimes(input: Json): Json {
   if (typeof input !== "object" || input === null || Array.isArray(input)) return input;

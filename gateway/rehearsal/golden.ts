@@ -25,7 +25,7 @@ export async function readGolden(path: string): Promise<Transcript> {
     if (!hasHeader && golden > header.golden) {
       throw new Failure(`${cannot}: a later release wrote it. Upgrade Ganglion.`);
     }
-    if (hasHeader ? typeof body !== "string" : golden !== header.golden) {
+    if (hasHeader ? typeof body !== "string" || !isEffect(effect) : golden !== header.golden) {
       throw new Failure(`${cannot}: line ${i + 1} is not what --record writes. Record it again.`);
     }
     if (hasHeader) transcript.getOrInsertComputed(body, () => []).push(effect);
@@ -33,6 +33,12 @@ export async function readGolden(path: string): Promise<Transcript> {
   }
   if (!hasHeader) throw new Failure(`${cannot}: it is empty. Write it with --record.`);
   return transcript;
+}
+
+function isEffect({ time, output, data, write, input, failed }: Record<string, unknown>): boolean {
+  const kinds = [[output, data], [write, input], [failed, failed]].filter(([kind]) => kind !== undefined);
+  return typeof time === "string" && kinds.length === 1 &&
+    kinds.every(([kind, content]) => typeof kind === "string" && content !== undefined);
 }
 
 function parseOrNull(line: string): ReturnType<typeof JSON.parse> {

@@ -1,6 +1,6 @@
 import { type Command, Option } from "../../../deps.ts";
 import type { Divergence, Transcript } from "../../rehearsal/check.ts";
-import type { Effect } from "../../rehearsal/effects.ts";
+import { type Effect, kindOfEffect } from "../../rehearsal/effects.ts";
 import { nonNegative, pairs, UsageError, valueOf } from "../options.ts";
 import { openNoisily, type ReadFlags, withReadFlags } from "../sensors/feed.ts";
 import { count, inert, print, printError, progressBar, safeJson } from "../terminal.ts";
@@ -71,30 +71,22 @@ async function run(dir: string, file: string, flags: CheckFlags): Promise<void> 
   else if (flags.record !== undefined) await writeGolden(flags.record, calm);
 
   const effects = [...calm.values()].flat();
-  const [outputs, writes] = ["output", "write"].map((kind) => effects.filter((effect) => kind in effect).length);
+  const { output: outputs = [], write: writes = [] } = Object.groupBy(effects, kindOfEffect);
   if (effects.length === 0) {
     printError("The cognet made no output and no write, so this proves little. Does it need a --profile?");
   }
-  if (flags.json) return print(safeJson({ ok: !finding, outputs, writes, finding }));
+  if (flags.json) return print(safeJson({ ok: !finding, outputs: outputs.length, writes: writes.length, finding }));
   if (finding) return printFinding(finding);
-  const also = golden
-    ? `, and match ${flags.expect}`
-    : flags.record === undefined
-    ? ""
-    : `, and are now in ${flags.record}`;
-  print(
-    inert(
-      `Passed: ${count(outputs ?? 0, "output")} and ${
-        count(writes ?? 0, "write")
-      } are the same with a restart before every tick${also}.`,
-    ),
-  );
+  const made = `${count(outputs.length, "output")} and ${count(writes.length, "write")}`;
+  const matched = golden ? `, and match ${flags.expect}` : "";
+  const recorded = flags.record === undefined ? "" : `, and are now in ${flags.record}`;
+  print(inert(`Passed: ${made} are the same with a restart before every tick${matched}${recorded}.`));
 }
 
 function firstFailure(transcript: Transcript): Finding | null {
   for (const [body, effects] of transcript) {
-    const i = effects.findIndex((effect) => "failed" in effect);
-    if (i >= 0) return { kind: "failed", body, number: i + 1, expected: null, actual: effects[i] ?? null };
+    const actual = effects.find((effect) => "failed" in effect);
+    if (actual) return { kind: "failed", body, number: 1, expected: null, actual };
   }
   return null;
 }
@@ -105,7 +97,8 @@ function printFinding({ kind, body, number, expected, actual }: Finding): void {
     print(inert(`Failed: a tick on ${body} was parked.`));
     return printSide("tick", side(actual));
   }
-  const which = `${"write" in (expected ?? actual ?? {}) ? "write" : "output"} number ${number} on ${body}`;
+  const differing = expected ?? actual;
+  const which = `${differing && kindOfEffect(differing)} number ${number} on ${body}`;
   print(
     inert(
       kind === "golden"

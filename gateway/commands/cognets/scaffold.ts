@@ -89,7 +89,8 @@ export async function scaffold(): Promise<Record<string, string>> {
       exclude: ["**/*_test.ts"],
     }),
     "deno.json": json({
-      tasks: { test: "deno test -A" },
+      // testCognet checks the cognet's types. Checking the test's would mean checking all of Ganglion.
+      tasks: { test: "deno test -A --no-check" },
       imports: { ganglion: new URL("../../../mod.ts", import.meta.url).href },
       compilerOptions: { types: ["ganglion", "./state.ts"] },
       unstable: ["sloppy-imports"],
