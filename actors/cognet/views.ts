@@ -40,7 +40,6 @@ export const outputView = z.object({
     value: value.optional(),
   }),
   time: instant.meta({ description: "Its tick's time, which for a stimulus is when that was sensed." }),
-  clockTime: instant.optional().meta({ description: "The body's clock when it was made, if that wasn't `time`." }),
   withheld: z.literal(true).optional(),
 }).meta({ id: "Output" });
 
@@ -101,9 +100,16 @@ export function showStimuli(event: BodyEvent): StimulusView[] {
   });
 }
 
-export function showOutputs({ cognet, body, time: ms, clock, outputs = [] }: TickEntry): OutputView[] {
-  const [time, clockTime] = [formatTime(ms), clock === ms ? undefined : formatTime(clock)];
-  return outputs.map(({ id, type, data, withheld }) => ({ id, cognet, body, type, data, time, clockTime, withheld }));
+export function showOutputs({ cognet, body, time, outputs = [] }: TickEntry): OutputView[] {
+  return outputs.map(({ id, type, data, withheld }) => ({
+    id,
+    cognet,
+    body,
+    type,
+    data,
+    time: formatTime(time),
+    withheld,
+  }));
 }
 
 export function showTelemetry({ cognet, body, time, telemetry = [] }: TickEntry): TelemetryView[] {

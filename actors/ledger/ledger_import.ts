@@ -97,5 +97,5 @@ function asStored(event: LedgerEvent): unknown {
 
 function idTaken({ id, subject }: Command, holder: LedgerEvent): Refusal {
   const other = holder.subject === subject ? "another event" : `an event of the subject ${quote(holder.subject)}`;
-  return refuse("idempotency_conflict", `Cannot import ${quote(id)}: the store has that id on ${other}`);
+  return refuse("id_taken", `Cannot import ${quote(id)}: the store has that id on ${other}`);
 }

@@ -54,7 +54,7 @@ export async function importFile(api: Api, file: LedgerFile, hooks: ImportHooks 
   return counts;
 }
 
-const clashes = ["subject_not_empty", "idempotency_conflict"];
+const clashes = ["subject_not_empty", "id_taken"];
 
 async function* partsOf(lines: AsyncIterable<EventLine>): AsyncGenerator<EventLine[]> {
   let part: EventLine[] = [];

@@ -11,7 +11,7 @@ export interface TextChunk {
 type Decoder = (bytes: Uint8Array, isLast: boolean) => string;
 
 /**
- * Streams a file's text, with `\n` for every kind of line end. Byte-order marks are dropped wherever they are, since
+ * Streams a file's text, with `\n` for every kind of line end. Byte-order marks are dropped from any line's start, since
  * files get joined, and so are the NULs that loggers pad with.
  */
 export async function* textOf(file: InputFile, report?: Report): AsyncGenerator<TextChunk> {
@@ -24,7 +24,7 @@ export async function* textOf(file: InputFile, report?: Report): AsyncGenerator<
     const raw = decode(bytes, bytesRead === file.sizeBytes);
     const text = afterReturn && raw.startsWith("\n") ? raw.slice(1) : raw;
     afterReturn = raw.endsWith("\r");
-    yield { text: text.replace(/\r\n?/g, "\n").replace(/[\0\uFEFF]/g, ""), bytesRead };
+    yield { text: text.replace(/\r\n?/g, "\n").replace(/\0|^\uFEFF+/gm, ""), bytesRead };
   }
 }
 
