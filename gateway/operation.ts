@@ -81,12 +81,12 @@ export async function prepare(
   return isRefusal(requestId) ? requestId : { input, call: { platform, actor, trust, requestId, isKeyed } };
 }
 
-/** What a caller is told of something thrown. A bug goes to `log`, unless it only came of the caller hanging up. */
-export function refusalOf(error: unknown, log: Log | null): Refusal {
+/** What a caller is told of something thrown. A bug's details only go to the log. */
+export function refusalOf(error: unknown, log: Log): Refusal {
   if (error instanceof Failure) {
     return refuse(error instanceof StorageFull ? "storage_full" : "unavailable", error.message);
   }
-  log?.("error", "request_failed", { cause: error instanceof Error ? error.stack ?? error.message : String(error) });
+  log("error", "request_failed", { cause: error instanceof Error ? error.stack ?? error.message : String(error) });
   return refuse("internal", "Cannot serve the request: this is a bug in Ganglion. The node's log has the cause");
 }
 

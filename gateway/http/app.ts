@@ -33,9 +33,7 @@ export function createApp(setting: AppSetting): (request: Request) => Response |
   const served: Operation[] = setting.servesOperations ? Object.values(operations) : [operations.readCluster];
   for (const operation of served) {
     app.on(operation.method, operation.path, async (c) => {
-      const response = await serve(operation, c, setting).catch((error) =>
-        problemResponse(refusalOf(error, c.req.raw.signal.aborted ? null : log))
-      );
+      const response = await serve(operation, c, setting).catch((error) => problemResponse(refusalOf(error, log)));
       metrics.countRequest(operation, response.status);
       return response;
     });

@@ -43,7 +43,8 @@ export async function decode(
   if (isRefusal(format)) return format;
   if (!takesBody(operation)) return { request: Object.fromEntries(query), format };
 
-  const bytes = await readBody(http, payload?.as === "bytes" ? limits.blobBytesMax : limits.requestBytesMax, cannot);
+  const bytes = await readBody(http, payload?.as === "bytes" ? limits.blobBytesMax : limits.requestBytesMax, cannot)
+    .catch(() => refuse("malformed", `${cannot}: the request broke off`));
   if (isRefusal(bytes)) return bytes;
   if (payload?.as === "bytes") {
     const mime = http.headers.get("content-type") ?? "application/octet-stream";
