@@ -39,6 +39,9 @@ export const value = z.custom<Json>().check(checkValue).meta({ description: "Any
 
 export const limit = z.int().min(1).max(limits.pageItemsMax).default(limits.pageItemsDefault);
 
+export const cursor = z.string().max(limits.cursorLengthMax, "is too long to be one").optional()
+  .meta({ description: "From the previous page, to get the next." });
+
 function checkValue(field: Checked): void {
   if (field.value === undefined) return complain(field, "is required");
   const fault = faultIn(field.value, 0);

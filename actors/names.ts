@@ -10,7 +10,9 @@ export function compareText(a: string, b: string): number {
 export function globMatcher(glob: string): (name: string) => boolean {
   if (glob === "*") return () => true;
   const tokens = glob.match(/\\.|./gsu) ?? [];
+  const prefix = /^[^*?\\]*/.exec(glob)?.[0] ?? "";
   return (name) => {
+    if (!name.startsWith(prefix)) return false;
     const characters = [...name];
     // Going back only to the last star keeps this quadratic at worst, where a regular expression could run for ever.
     let [at, token, star, starAt] = [0, 0, -1, 0];

@@ -1,7 +1,7 @@
 import { decodeCursor, encodeCursor } from "../actors/cursor.ts";
-import { limit } from "../actors/fields.ts";
+import { cursor, limit } from "../actors/fields.ts";
 import { isRefusal, type Refusal, refuse } from "../actors/refusal.ts";
-import type { FeedPage, FeedRequest } from "../actors/runtime/feed.ts";
+import { type FeedPage, type FeedRequest, fromStart } from "../actors/runtime/feed.ts";
 import { partitionsFor } from "../actors/runtime/partition.ts";
 import { z } from "../deps.ts";
 import { GanglionError } from "./client/error.ts";
@@ -12,7 +12,7 @@ import type { Platform } from "./platform.ts";
 /** The fields that every feed takes, and those that it gives beside its list. */
 export const feedInput = {
   limit,
-  cursor: z.string().optional().meta({
+  cursor: cursor.meta({
     description: "Where to go on from. `latest` skips all that has already happened.",
   }),
 };
@@ -82,7 +82,9 @@ class Feed<Item> {
 
   static open<Item>(spec: FeedSpec<Item>, { cursor, limit }: Paging): Feed<Item> | Refusal {
     if (cursor === undefined || cursor === "latest") {
-      const start = (partition: number): Progress => [cursor && spec.concerns.includes(partition) ? null : 0, 0];
+      const start = (
+        partition: number,
+      ): Progress => [cursor && spec.concerns.includes(partition) ? null : fromStart, 0];
       return new Feed(spec, Array.from({ length: spec.partitions }, (_, partition) => start(partition)), limit);
     }
     const decoded = decodeCursor(cursorSchema, cursor);
@@ -159,7 +161,7 @@ class Feed<Item> {
   }
 
   #ask(partition: number, waitMs: number): Promise<FeedPage<Item> | Refusal> {
-    const [after = 0] = this.progress[partition] ?? [];
+    const [after = fromStart] = this.progress[partition] ?? [];
     return this.spec.ask(partition, { after, limit: this.limit, waitMs });
   }
 

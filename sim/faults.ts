@@ -29,8 +29,8 @@ const roundSteps = 36;
 const faultSteps = 18;
 const delaySteps = 3;
 /**
- * A recorded body has no wall clock to hold a reading against, so one from the future would move its clock for good.
- * There the sensor's clock falls back instead, as after a power cut.
+ * On a recorded body the sensor's clock falls back, as after a power cut. A reading from the future could only be dated
+ * by its arrival, which differs from run to run.
  */
 const wrongClockMs = { live: Date.UTC(2099, 0, 1), recorded: 0 };
 

@@ -46,8 +46,12 @@ export class Calls {
         giveUp();
       }
     });
-    if (this.core.isClosed()) giveUp();
-    else this.core.publish(`ganglion.ask.${topic}`, JSON.stringify(question), { reply: replyTo });
+    try {
+      this.core.publish(`ganglion.ask.${topic}`, JSON.stringify(question), { reply: replyTo });
+    } catch (error) {
+      if (this.core.isClosed()) giveUp();
+      else reject(error);
+    }
     return promise.finally(() => {
       clearTimeout(silence);
       this.#waiting.delete(replyTo);

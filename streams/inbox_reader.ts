@@ -40,7 +40,8 @@ export class InboxReader<Item> {
   #read: number;
   #last: number;
   #handled: number;
-  #untrimmedBytes = 0;
+  /** Not 0, since the last owner may have left some behind. */
+  #untrimmedBytes = 1;
   readonly #changed = new Condition();
 
   constructor(private readonly stream: Stream, handled: number, private readonly onMessage: () => void) {
@@ -77,8 +78,8 @@ export class InboxReader<Item> {
     if (this.#hasChores()) this.#changed.notify();
   }
 
-  /** Says that message `seq` exists, in case its echo was lost. */
-  expect(seq: number): void {
+  /** Notes that message `seq` exists. Any before it whose echo was lost are then fetched. */
+  #expect(seq: number): void {
     this.#last = Math.max(this.#last, seq);
     if (this.#hasChores()) this.#changed.notify();
   }
@@ -97,7 +98,7 @@ export class InboxReader<Item> {
     let trimmedAtMs = performance.now();
     while (!signal.aborted) {
       try {
-        this.expect((await this.stream.bounds()).last);
+        this.#expect((await this.stream.bounds()).last);
         await this.#fetchMissed();
         const overdue = this.#untrimmedBytes > 0 && performance.now() - trimmedAtMs > trimEveryMs;
         if (overdue || this.#untrimmedBytes > limits.inboxQueueBytesMax) {
@@ -129,7 +130,7 @@ export class InboxReader<Item> {
       this.#bufferedBytes += message.data.length;
       this.onMessage();
     }
-    this.expect(message.seq);
+    this.#expect(message.seq);
   }
 
   #isFull(): boolean {

@@ -131,6 +131,10 @@ export class JournalWriter<Entry> {
   }
 
   async #write(record: Uint8Array): Promise<void> {
+    // Tried again and again, this would pass for an outage.
+    if (record.length > limits.messageBytesMax) {
+      throw new Error(`A record of ${record.length} bytes doesn't fit a message`);
+    }
     while (true) {
       this.signal.throwIfAborted();
       try {

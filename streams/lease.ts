@@ -45,13 +45,14 @@ export class Lease {
     return await this.#renew() === "renewed";
   }
 
-  /** Renews the lease until `signal` aborts. Rejects if another host has taken it. */
+  /** Renews the lease until `signal` aborts. Rejects if another host has taken it, or it has long been in doubt. */
   async keep(signal: AbortSignal): Promise<void> {
     const lost = new Unavailable(`Cannot serve ${this.key}: this host no longer holds its lease`);
     try {
       for (let outcome = "renewed"; outcome !== "lost"; outcome = await this.#renew()) {
         await pause(outcome === "renewed" ? limits.leaseMs / 5 : 50, signal);
         if (signal.aborted) return;
+        if (outcome === "unknown" && performance.now() > this.#certainUntilMs + limits.doubtMsMax) break;
       }
       throw lost;
     } finally {

@@ -11,7 +11,10 @@ export const limits = {
   requestItemsMax: 50_000,
   blobBytesMax: 32 * MiB,
   artifactBytesMax: 8 * MiB,
-  paramsBytesMax: 32 * KiB,
+  /** All of a cognet's settings that could meet on one body. */
+  paramsBytesMax: 64 * KiB,
+  paramGlobsMax: 100,
+  cursorLengthMax: 16 * KiB,
   sensesPerBodyMax: 4_096,
 
   // What they get back.
@@ -23,7 +26,7 @@ export const limits = {
   // Streams. NATS carries at most 1 MiB in a message.
   partitionsMax: 256,
   recordBytesMax: 900_000,
-  messageBytesMax: 1_000_000,
+  messageBytesMax: 1_040_000,
   /** Unhandled messages in one inbox, on disk. */
   inboxBytesMax: 32 * MiB,
   /** Messages waiting in a process to enter one inbox, or to be handled. */
@@ -42,6 +45,8 @@ export const limits = {
 
   // Shards.
   leaseMs: 1_800,
+  /** How long an owner that can't renew its lease keeps its actors, and the questions that wait for them. */
+  doubtMsMax: 10_000,
   heartbeatMs: 250,
   indexCacheBytesMax: 12 * MiB,
   /** How long an index keeps a transaction open. A crash costs this much of the cache, and nothing else. */
@@ -65,6 +70,8 @@ export const limits = {
   loadedInstancesMax: 20_000,
   /** How far ahead of its arrival a live reading may be dated and still move the body's clock. */
   futureReadingMsMax: 60_000,
+  /** How far a recorded reading that is dated in the future may move the body's clock at once: ten years. */
+  recordedLeapMsMax: 3_653 * 86_400_000,
   timersPerInstanceMax: 1_000,
   /** Timer ticks between two readings, after which the rest of the gap is skipped. */
   timerTicksPerGapMax: 1_000,

@@ -44,7 +44,8 @@ export class Stream {
 
   /** Drops every message before `seq`. */
   async trim(seq: number): Promise<void> {
-    await this.connection.manager.streams.purge(this.name, { seq });
+    // NATS takes a purge up to 0 or 1 for one without a limit, and would drop everything.
+    if (seq > 1) await this.connection.manager.streams.purge(this.name, { seq });
   }
 
   /**

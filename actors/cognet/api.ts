@@ -32,6 +32,8 @@ export interface Entry {
   };
   /** It is behind the greatest time accepted on its channel. */
   late: boolean;
+  /** It is dated so far in the future that its sender's clock must be wrong. It has moved no clock. */
+  ahead: boolean;
   /** Whether its sender may attest. A write that it triggers has no more trust than this. */
   trust: "attested" | "claimed";
   data: {

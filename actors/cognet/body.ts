@@ -46,8 +46,7 @@ export class BodyActor {
     if (mark && !this.pass(mark)) return null;
     const stimuli = message.stimuli.filter(({ id }) => id === undefined || this.isNew(id));
     if (stimuli.length === 0) return null;
-    const isLive = this.facets.clock === "live";
-    const ahead = (isLive && time > receivedMs + limits.futureReadingMsMax) || undefined;
+    const ahead = this.#isAhead(time, receivedMs) || undefined;
     for (const sensed of stimuli) {
       if (this.isLate(sensed, time)) sensed.late = true;
       const value = this.facets.learnFrom(sensed);
@@ -114,6 +113,12 @@ export class BodyActor {
   committed(): void {
     this.#newIds.clear();
     this.#marks.clear();
+  }
+
+  /** A simulation may run into the future, so on a recorded body only a leap there is taken for a wrong clock. */
+  #isAhead(time: number, receivedMs: number): boolean {
+    if (time <= receivedMs + limits.futureReadingMsMax) return false;
+    return this.facets.clock === "live" || time > (this.#clock ?? time) + limits.recordedLeapMsMax;
   }
 
   #say(entry: FacetEntry): boolean {

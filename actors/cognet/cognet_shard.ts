@@ -94,6 +94,7 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
     for (const parcel of index.undelivered()) this.#outbox.add(parcel);
     this.#dispatcher.resume();
     context.trim(index.trimmedAt);
+    context.wake();
   }
 
   decide(messages: CognetMessage[]): CognetEntry[] {

@@ -36,6 +36,7 @@ export class Dispatcher {
   /** The bodies that are ahead of the index, which must not be forgotten until it has caught up. */
   readonly #changed = new Map<string, Resident>();
   readonly #resolvedParked = new Set<string>();
+  #storedIds: string[] | null = null;
 
   constructor(private readonly parts: Parts) {}
 
@@ -45,7 +46,12 @@ export class Dispatcher {
     for (const entry of index.deployments()) this.#install(entry);
     for (const entry of index.params()) this.#cognet(entry.cognet).params.add(entry);
     for (const { cognet, body, cursor, standing, source } of index.instances.attached()) {
-      const { runner } = this.#cognet(cognet);
+      const { runner, covers, params } = this.#cognet(cognet);
+      // A restore gives every shard the latest deploys and params, which this body's old shard may not have got to.
+      if (!covers(body)) {
+        this.#detach(body, cognet);
+        continue;
+      }
       const events = index.bodies.eventsAfter(body, cursor).filter(({ to = cognet }) => to === cognet);
       const hasChanged = events.length > 0 && index.bodies.hasFacetsSince(body, cursor);
       for (const event of events) {
@@ -54,6 +60,7 @@ export class Dispatcher {
           : this.#body(body).actor.facets;
         runner.send(body, { is: "event", event, clock: event.clock, view: facets.view(cognet) });
       }
+      if (!params.isEmpty) this.#updateParams(body, cognet);
       const mayHaveTimers = standing === null || standing.timers || source !== undefined;
       if (standing?.behind || (mayHaveTimers && this.#body(body).actor.facets.clock === "live")) runner.wake(body);
     }
@@ -122,6 +129,7 @@ export class Dispatcher {
     }
     this.#changed.clear();
     this.#resolvedParked.clear();
+    this.#storedIds = null;
   }
 
   #deliver(body: Resident, event: BodyEvent): void {
@@ -163,9 +171,8 @@ export class Dispatcher {
     const { covers, runner } = this.#install(entry);
     runner.retain(covers);
     for (const id of this.#bodyIds()) {
-      const body = this.#change(id);
-      if (covers(id)) this.#startOn(body, entry.name);
-      else if (body.attached.delete(entry.name)) this.parts.record({ kind: "detach", cognet: entry.name, body: id });
+      if (covers(id)) this.#startOn(this.#change(id), entry.name);
+      else this.#detach(id, entry.name);
     }
   }
 
@@ -177,16 +184,24 @@ export class Dispatcher {
   }
 
   #setParams(entry: ParamsEntry): void {
-    const { params } = this.#cognet(entry.cognet);
     this.parts.record(entry);
-    params.add(entry);
+    this.#cognet(entry.cognet).params.add(entry);
     const only = onlyMatch(entry.bodies);
     for (const id of only === null ? this.#bodyIds().filter(globMatcher(entry.bodies)) : [only]) {
-      const body = this.#change(id);
-      const value = params.of(id);
-      if (!body.attached.has(entry.cognet) || !body.actor.setParams(entry.cognet, value)) continue;
-      this.#tell(body, entry.cognet, { stimuli: [{ channel: "/params", content: JSON.stringify(value), value }] });
+      this.#updateParams(id, entry.cognet);
     }
+  }
+
+  #updateParams(id: string, cognet: string): void {
+    const body = this.#change(id);
+    if (!body.attached.has(cognet)) return;
+    const value = this.#cognet(cognet).params.of(id);
+    if (!body.actor.setParams(cognet, value)) return;
+    this.#tell(body, cognet, { stimuli: [{ channel: "/params", content: JSON.stringify(value), value }] });
+  }
+
+  #detach(id: string, cognet: string): void {
+    if (this.#change(id).attached.delete(cognet)) this.parts.record({ kind: "detach", cognet, body: id });
   }
 
   #resolveParked({ op, body, parked }: Extract<CognetMessage, { parked: string }>): void {
@@ -207,7 +222,7 @@ export class Dispatcher {
 
   #bodyIds(): string[] {
     const fresh = this.#changed.values().filter(({ actor }) => actor.exists).map(({ actor }) => actor.id);
-    return [...new Set([...this.parts.index.bodies.ids(), ...fresh])];
+    return [...new Set([...this.#storedIds ??= [...this.parts.index.bodies.ids()], ...fresh])];
   }
 
   #cognet(name: string): Cognet {

@@ -22,6 +22,7 @@ export function stimulusEntries(event: BodyEvent, firstSeq: number): Entry[] {
       type: "stimulus",
       time: ns === undefined ? { ms, seq: firstSeq + i, receivedMs } : { ms, seq: firstSeq + i, receivedMs, ns },
       late,
+      ahead: event.ahead ?? false,
       trust: event.claimed ? "claimed" : "attested",
       data: { kind: kindOf(sensed), values: [], ...payload },
     };
@@ -34,6 +35,7 @@ export function outputEntries(outputs: readonly Output[], ms: number, firstSeq: 
     type: "output",
     time: { ms, seq: firstSeq + i, receivedMs: ms },
     late: false,
+    ahead: false,
     trust: "attested",
     data: { kind: type, channel: "", values: [], ...data },
   }));

@@ -2,7 +2,7 @@
 
 import { globMatcher } from "../names.ts";
 import { type Refusal, refuse } from "../refusal.ts";
-import type { FeedSource } from "../runtime/feed.ts";
+import { type FeedSource, fromStart } from "../runtime/feed.ts";
 import { formatTime, timeMaxMs, timeMinMs } from "../time.ts";
 import type { CognetIndex } from "./index/cognet_index.ts";
 import type { BodyEvent, InstanceId, TickEntry } from "./record.ts";
@@ -51,7 +51,7 @@ export function refuseTrimmed(
   const horizon = index.bodies.horizon(body);
   if (!horizon || after === null) return null;
   const cannot = `Cannot read the ${feed}: those up to ${formatTime(horizon.timeMs)} were trimmed`;
-  if (after === 0) {
+  if (after === fromStart) {
     return (from ?? (to ?? Infinity) - 1) <= horizon.timeMs
       ? refuse("trimmed", `${cannot}. Ask for a later period`)
       : null;

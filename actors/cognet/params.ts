@@ -1,3 +1,5 @@
+import { byteLength } from "../../streams/format.ts";
+import { limits } from "../../streams/limits.ts";
 import type { Json } from "../json.ts";
 import { globMatcher } from "../names.ts";
 import type { ParamsEntry } from "./record.ts";
@@ -14,7 +16,7 @@ export class ParamRules {
   readonly #globs = new Map<string, Rule>();
   #order = 0;
 
-  add({ bodies, values }: ParamsEntry): void {
+  add({ bodies, values }: Pick<ParamsEntry, "bodies" | "values">): void {
     const body = onlyMatch(bodies);
     const rule = (body === null ? this.#globs : this.#exact)
       .getOrInsertComputed(body ?? bodies, () => ({ matches: globMatcher(bodies), values: new Map() }));
@@ -26,8 +28,31 @@ export class ParamRules {
     const rules = [...this.#globs.values().filter(({ matches }) => matches(body)), ...exact ? [exact] : []];
     const settings = rules.flatMap(({ values }) => [...values]).sort(([, a], [, b]) => a.order - b.order);
     const latest = new Map(settings.map(([key, { value }]) => [key, value]));
-    return Object.fromEntries([...latest].filter(([, value]) => value !== null));
+    // The gateway refuses rules that weigh too much. If two slip past it together, the shard must still be able to go on.
+    let bytes = 0;
+    return Object.fromEntries(
+      [...latest].filter((setting) => setting[1] !== null && (bytes += weightOf(setting)) <= 2 * limits.paramsBytesMax),
+    );
   }
+
+  /** The most that the settings of any one body can weigh. */
+  get bytes(): number {
+    const heaviest = new Map<string, number>();
+    for (const { values } of [...this.#exact.values(), ...this.#globs.values()]) {
+      for (const [key, { value }] of values) {
+        if (value !== null) heaviest.set(key, Math.max(heaviest.get(key) ?? 0, weightOf([key, value])));
+      }
+    }
+    return heaviest.values().reduce((sum, bytes) => sum + bytes, 0);
+  }
+
+  get isEmpty(): boolean {
+    return this.#order === 0;
+  }
+}
+
+function weightOf(setting: [string, Json]): number {
+  return byteLength(JSON.stringify(setting));
 }
 
 /** The one name that a glob without wildcards matches, or null if it has any. */

@@ -21,7 +21,7 @@ import type { CognetIndex } from "./index/cognet_index.ts";
 import type { InstanceRow } from "./index/instance_tables.ts";
 import type { SessionRow, World } from "./index/session_tables.ts";
 import { ParamRules } from "./params.ts";
-import type { ClockMode, Deployment, InstanceId } from "./record.ts";
+import type { ClockMode, Deployment, InstanceId, ParamsEntry } from "./record.ts";
 import type { Logged } from "./sandbox/protocol.ts";
 import {
   type OutputView,
@@ -62,6 +62,8 @@ export interface CognetQueries {
   bodies(query: { bodies?: string; after?: string; limit: number }): Page<BodyStatus>;
   mark(query: { body: string; key: string }): number | null;
   params(id: InstanceId): Record<string, Json>;
+  /** What the heaviest body's settings could weigh, with these rules added. */
+  paramsBytes(query: { cognet: string; rules: Pick<ParamsEntry, "bodies" | "values">[] }): number;
   /** These give null if there is no such instance or session. */
   world(id: SessionId): World | null;
   sessions(id: InstanceId): SessionView[] | null;
@@ -99,17 +101,18 @@ export function cognetQueries(
     body: (id) => bodyStatus(index, id),
     bodies: ({ bodies = "*", after, limit }) => {
       const page = new PageBuilder<BodyStatus>(limit);
-      for (const id of index.bodies.ids(after).values().filter(globMatcher(bodies))) {
+      for (const id of index.bodies.ids(after).filter(globMatcher(bodies))) {
         const status = bodyStatus(index, id);
         if (status && !page.add(status, JSON.stringify(status).length)) break;
       }
       return page.page;
     },
     mark: ({ body, key }) => index.bodies.mark(body, key) ?? null,
-    params: ({ cognet, body }) => {
-      const rules = new ParamRules();
-      for (const entry of index.params()) if (entry.cognet === cognet) rules.add(entry);
-      return rules.of(body);
+    params: ({ cognet, body }) => rulesOf(index, cognet).of(body),
+    paramsBytes: ({ cognet, rules }) => {
+      const all = rulesOf(index, cognet);
+      for (const rule of rules) all.add(rule);
+      return all.bytes;
     },
     world: (id) => inSession(id, (session) => sessions.world(session.id)),
     sessions: (id) =>
@@ -145,6 +148,12 @@ export function cognetQueries(
       refuseTrimmed(index, "telemetry", query) ?? readFeed(telemetrySource(index, query), query, context),
     ticks: (query) => readFeed(tickSource(index, query), query, context),
   };
+}
+
+function rulesOf(index: CognetIndex, cognet: string): ParamRules {
+  const rules = new ParamRules();
+  for (const entry of index.params()) if (entry.cognet === cognet) rules.add(entry);
+  return rules;
 }
 
 function bodyStatus(index: CognetIndex, id: string): BodyStatus | null {

@@ -1,7 +1,7 @@
 /** The schemas of ledger writes and reads. HTTP and `kernel.memory` both check against these. */
 
 import { z } from "../../deps.ts";
-import { complain, limit, name, text, time, value } from "../fields.ts";
+import { complain, cursor, limit, name, text, time, value } from "../fields.ts";
 import type { Json } from "../json.ts";
 import type { Retraction, Write } from "./command.ts";
 import { type StateChange, stateKinds, type Topic } from "./entry.ts";
@@ -147,8 +147,6 @@ export const writeRequests = {
   retract: { schema: retractRequest, action: "retract the fact" },
   stateEvent: { schema: stateEventRequest, action: "record the state event" },
 } as const;
-
-const cursor = z.string().optional().meta({ description: "From the previous page, to get the next." });
 
 export const asOfRequest = z.strictObject({
   subject: name.optional(),

@@ -1,6 +1,9 @@
 import { Pacer, PageBuilder } from "./paging.ts";
 import type { ShardContext } from "./shard_kind.ts";
 
+/** The position of a reading that has seen nothing yet. One at 0 has seen that there was nothing, and mustn't miss any. */
+export const fromStart = -1;
+
 /** What a feed asks of one shard. */
 export interface FeedRequest {
   /** The position reached so far. Null starts at the present end. */

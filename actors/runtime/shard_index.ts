@@ -8,10 +8,11 @@ import type { Projection, QuerySet, ShardKind } from "./shard_kind.ts";
 
 const runtimeSchema = `
   CREATE TABLE progress (id INTEGER PRIMARY KEY, identity TEXT, seq INTEGER, writer TEXT, inbox INTEGER);
-  CREATE TABLE senders (id TEXT PRIMARY KEY, n INTEGER) WITHOUT ROWID;
+  CREATE TABLE senders (id TEXT PRIMARY KEY, n INTEGER, seq INTEGER) WITHOUT ROWID;
 `;
 
 const tidyEveryMs = 50;
+const sendersKeptMax = 1_000;
 
 interface Progress {
   /** The store and the schema that this index was made for. */
@@ -32,7 +33,9 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
 
   private constructor(kind: ShardKind<Message, Entry, Queries>, private readonly db: Database, private at: Progress) {
     this.projection = kind.open(db);
-    this.#senders = new Map(db.all<{ id: string; n: number }>("SELECT id, n FROM senders").map((s) => [s.id, s.n]));
+    this.#senders = new Map(
+      db.all<{ id: string; n: number }>("SELECT id, n FROM senders ORDER BY seq").map((s) => [s.id, s.n]),
+    );
   }
 
   /** Opens the index at `path`. One that is damaged, or isn't a fold of this very journal, is started afresh. */
@@ -71,8 +74,9 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     return this.at.inbox;
   }
 
+  /** A message is only resent for seconds, so the senders heard last are all that a checkpoint needs. */
   get senders(): Record<string, number> {
-    return Object.fromEntries(this.#senders);
+    return Object.fromEntries([...this.#senders].slice(-sendersKeptMax));
   }
 
   /** The items of `messages`, without those of any message that its sender stored a second time. */
@@ -90,8 +94,9 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     if (this.#saveError) throw this.#saveError;
     for (const { entry, position } of entries) this.projection.apply(entry, position);
     for (const [id, n] of Object.entries(inbox?.senders ?? {})) {
+      this.#senders.delete(id);
       this.#senders.set(id, n);
-      this.db.defer("REPLACE INTO senders VALUES (?, ?)", id, id, n);
+      this.db.defer("REPLACE INTO senders VALUES (?, ?, ?)", id, id, n, seq);
     }
     this.at = { identity: this.at.identity, seq, writer, inbox: inbox?.seq ?? this.at.inbox };
     this.#saveTimer ??= setTimeout(() => this.#save(), limits.indexSaveMs);

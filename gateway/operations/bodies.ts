@@ -1,7 +1,7 @@
 import type { BodyStatus } from "../../actors/cognet/queries.ts";
 import { bodyFields, bodyRequest } from "../../actors/cognet/requests.ts";
 import { decodeCursor, encodeCursor } from "../../actors/cursor.ts";
-import { limit, name, text } from "../../actors/fields.ts";
+import { cursor, limit, name, text } from "../../actors/fields.ts";
 import { compareText } from "../../actors/names.ts";
 import { isRefusal, type Refusal, refuse } from "../../actors/refusal.ts";
 import { mergePages } from "../../actors/runtime/paging.ts";
@@ -55,7 +55,7 @@ export const listBodies = defineOperation({
   path: "/v1/bodies",
   summary: "Bodies, in order of id",
   action: "list the bodies",
-  input: z.strictObject({ body: name.optional(), bodies: name.optional(), limit, cursor: z.string().optional() }),
+  input: z.strictObject({ body: name.optional(), bodies: name.optional(), limit, cursor }),
   output: z.object({ bodies: z.array(bodyView), cursor: z.string().nullable() }),
   list: { field: "bodies" },
   run: async ({ body, bodies, limit, cursor }, { platform: { cognets } }) => {

@@ -1,5 +1,6 @@
 import { artifactBytes } from "../../actors/cognet/deploy/artifact.ts";
 import { loadSandbox } from "../../actors/cognet/host/sandboxes.ts";
+import { onlyMatch } from "../../actors/cognet/params.ts";
 import type { Deployment } from "../../actors/cognet/record.ts";
 import { check, complain, name, value } from "../../actors/fields.ts";
 import { isRefusal, quote, type Refusal, refuse } from "../../actors/refusal.ts";
@@ -89,12 +90,6 @@ export const listCognets = defineOperation({
   run: async (_input, { platform }) => ({ cognets: await platform.cognets.ask(0, "deployments", null) }),
 });
 
-const settings = z.record(name, value).check((field) => {
-  if (byteLength(JSON.stringify(field.value)) > limits.paramsBytesMax) {
-    complain(field, `is larger than the limit of ${limits.paramsBytesMax / 1024} KiB`, "too_large");
-  }
-});
-
 export const setParams = defineOperation({
   method: "POST",
   path: "/v1/params",
@@ -102,12 +97,29 @@ export const setParams = defineOperation({
   action: "set the params",
   input: z.strictObject({
     cognet: name,
-    rules: z.array(z.strictObject({ bodies: name, values: settings })).min(1).max(limits.requestItemsMax),
+    rules: z.array(z.strictObject({ bodies: name, values: z.record(name, value) })).min(1).max(limits.requestItemsMax),
   }),
   output: z.object({ rules: z.number() }),
-  run: async ({ cognet, rules }, { platform }) =>
-    await sendToAll(platform.cognets, rules.map((rule) => ({ op: "params", cognet, ...rule })), "settled") ??
-      { rules: rules.length },
+  run: async ({ cognet, rules }, { platform: { cognets } }) => {
+    const tooLarge = (what: string): Refusal => refuse("too_large", `Cannot set the params: ${what}`);
+    if (rules.filter(({ bodies }) => onlyMatch(bodies) === null).length > limits.paramGlobsMax) {
+      return tooLarge(`at most ${limits.paramGlobsMax} of a request's rules may have wildcards`);
+    }
+    // For weighing, the largest value of each key stands for all of that key's.
+    const heaviest = rules.flatMap(({ values }) => Object.entries(values))
+      .sort(([, a], [, b]) => JSON.stringify(a).length - JSON.stringify(b).length);
+    const values = Object.fromEntries(heaviest);
+    const isTooHeavy = byteLength(JSON.stringify(values)) > limits.paramsBytesMax ||
+      await cognets.ask(0, "paramsBytes", { cognet, rules: [{ bodies: rules[0]?.bodies ?? "*", values }] }) >
+        limits.paramsBytesMax;
+    if (isTooHeavy) {
+      return tooLarge(
+        `together, a cognet's settings may have at most ${limits.paramsBytesMax / 1024} KiB. Remove some with null`,
+      );
+    }
+    return await sendToAll(cognets, rules.map((rule) => ({ op: "params", cognet, ...rule })), "settled") ??
+      { rules: rules.length };
+  },
 });
 
 export const readParams = defineOperation({

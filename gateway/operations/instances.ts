@@ -76,10 +76,10 @@ export const changeSession = defineOperation({
     const message = { op: "session", cognet, body, change, mark: requestMark(requestId, 0, wallMs()) } as const;
     const refusal = await sendToBodies(cognets, [message], "settled");
     if (refusal) return refusal;
-    const exists = (await cognets.ask(partition, "sessions", { cognet, body }))?.some(({ session }) =>
-      session === change.session
+    const hasChanged = (await cognets.ask(partition, "sessions", { cognet, body }))?.some(({ session, current }) =>
+      session === change.session && (current || action !== "resume")
     );
-    return exists
+    return hasChanged
       ? { session: change.session }
       : refuse("trimmed", `Cannot ${action} the session: it was trimmed or undeployed just now`);
   },

@@ -1,6 +1,6 @@
 import { type ParkedView, parkedView } from "../../actors/cognet/views.ts";
 import { decodeCursor, encodeCursor } from "../../actors/cursor.ts";
-import { limit, name } from "../../actors/fields.ts";
+import { cursor, limit, name } from "../../actors/fields.ts";
 import { isRefusal, quote, type Refusal, refuse } from "../../actors/refusal.ts";
 import { compareKeys, mergePages } from "../../actors/runtime/paging.ts";
 import { partitionOf, partitionsFor } from "../../actors/runtime/partition.ts";
@@ -14,7 +14,7 @@ export const listParked = defineOperation({
   path: "/v1/parked",
   summary: "The ticks that failed, with their reasons",
   action: "list the parked ticks",
-  input: z.strictObject({ cognet: name.optional(), body: name.optional(), limit, cursor: z.string().optional() }),
+  input: z.strictObject({ cognet: name.optional(), body: name.optional(), limit, cursor }),
   output: z.object({ parked: z.array(parkedView), cursor: z.string().nullable() }),
   list: { field: "parked" },
   run: async ({ cursor, ...query }, { platform: { cognets } }) => {

@@ -102,7 +102,7 @@ const stimuliInput = z.strictObject({
   from: time.optional(),
   to: time.optional(),
   step: z.int().min(1).optional().meta({
-    description: "Milliseconds. Keeps each channel's first reading in every such period.",
+    description: "Milliseconds. Keeps each channel's first reading in every such period, on each page.",
   }),
   ...feedInput,
 });

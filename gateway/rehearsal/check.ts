@@ -29,6 +29,8 @@ export interface Divergence {
   actual: Effect | null;
 }
 
+const startedMs = Date.now();
+
 /** Runs a cognet on a recording in a temporary store, with or without a crash before every tick. */
 export async function rehearse(
   { build, recording, params, outside, onProgress }: Rehearsal,
@@ -51,8 +53,8 @@ export async function rehearse(
       );
     }
   };
-  // With the wall clock stopped, arrival times are the same in every run.
-  await using node = scratchNode({ outside, wallMs: () => 0, forceRestarts, onEntry });
+  // With the wall clock stopped, arrival times are the same in both runs.
+  await using node = scratchNode({ outside, wallMs: () => startedMs, forceRestarts, onEntry });
   const { name: cognet } = await node.api.call("deployCognet", { ...build, bodies: "*" });
   await node.api.call("setParams", { cognet, rules: [{ bodies: "*", values: params }] });
   await publishRecording(node.api, recording, { key: "rehearsal", onProgress });

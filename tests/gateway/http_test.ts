@@ -74,6 +74,14 @@ Deno.test("the HTTP door", async (t) => {
     },
   );
 
+  await t.step("params that would add up to too much for one body are refused, until some are removed", async () => {
+    const set = (values: object) =>
+      node.http("POST", "/v1/params", { cognet: "c", rules: [{ bodies: "*", values }] }).then(({ status }) => status);
+    const heavy = "x".repeat(30_000);
+    assertEquals([await set({ a: heavy }), await set({ b: heavy }), await set({ c: heavy })], [200, 200, 413]);
+    assertEquals(await set({ a: null, c: heavy }), 200);
+  });
+
   await t.step("a web page can't reach it", async () => {
     const from = (headers: Record<string, string>) =>
       node.http("POST", "/v1/facts/set", fact, headers).then(({ status }) => status);

@@ -73,3 +73,15 @@ Deno.test("killing the node during a feed, and feeding again, gives an undisturb
   await using rebuilt = await spawnNode(data);
   assertEquals(await answersOf(rebuilt), expected);
 });
+
+Deno.test("a row dated 2099 makes no later one late, and the cognet that skips it passes its check", async () => {
+  const rows = ["2026-01-01T00:00:00Z,500", "2099-01-01T00:00:00Z,5", "2026-01-01T00:02:00Z,5"];
+  using folder = scratch({ "hall.csv": ["time,illuminance", ...rows].join("\n") });
+  await using node = await testNode();
+  await ganglion(["feed", folder.file("hall.csv"), "--url", node.url]);
+  assertEquals((await node.api.all("listStimuli", { body: "hall" })).map(({ late }) => late), [false, false, false]);
+  assertMatch(
+    (await ganglion(["check", occupancy, folder.file("hall.csv")])).stdout,
+    /^Passed: 0 outputs and 2 writes/,
+  );
+});

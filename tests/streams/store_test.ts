@@ -82,6 +82,15 @@ Deno.test("a store on a real server", async (t) => {
     assertEquals(items, Array.from({ length: 101 }, (_, i) => i));
   });
 
+  await t.step("trimming before the first message drops nothing", async () => {
+    for (const seq of [0, 1]) await streamOf(1).trim(seq);
+    assertEquals((await streamOf(1).bounds()).first, 1);
+  });
+
+  await t.step("a question that doesn't fit a message is an error, and nothing more", async () => {
+    await assertRejects(() => store.calls.call("nobody", "x".repeat(2 ** 20)), Error, "max_payload");
+  });
+
   await t.step("a lease is only taken once it has stood still, and its holder then knows", async () => {
     const [first, second] = [store.lease(ledger(0), "first"), store.lease(ledger(0), "second")];
     const patiently = { wanted: () => true, abandoned: false };

@@ -96,10 +96,12 @@ export class BodyTables {
     return this.db.get<BodyRow>("SELECT * FROM bodies WHERE id = ?", id);
   }
 
-  ids(after = "", limit = -1): string[] {
-    return this.db.all<{ id: string }>("SELECT id FROM bodies WHERE id > ? ORDER BY id LIMIT ?", after, limit).map((
-      { id },
-    ) => id);
+  /** In order, fetched as they are needed. */
+  *ids(after = ""): Generator<string> {
+    const sql = "SELECT id FROM bodies WHERE id > ? ORDER BY id LIMIT 1000";
+    for (let chunk; (chunk = this.db.all<{ id: string }>(sql, after)).length > 0;) {
+      for ({ id: after } of chunk) yield after;
+    }
   }
 
   /** The greatest accepted time of each channel. */

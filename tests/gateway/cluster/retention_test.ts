@@ -29,6 +29,7 @@ Deno.test("--retain trims stimuli and ticks, and nothing that is still needed", 
   await node.client.declare({ id: "b", clock: "recorded", senses: [{ channel: "/n" }] });
   await node.deploy("tally", tally);
   await api.call("setParams", { cognet: "tally", rules: [{ bodies: "*", values: { colour: "red" } }] });
+  const beforeAny = await api.call("listOutputs", { cursor: "latest" });
   for (const n of [1, 2, 3]) await sense(n, { id: `id-${n}` });
   const [{ session: earlier }] = (await api.call("listSessions", instance)).sessions;
   const { cursor } = await api.call("listOutputs", { limit: 1 });
@@ -70,6 +71,7 @@ Deno.test("--retain trims stimuli and ticks, and nothing that is still needed", 
     await trimmed(() => api.call("listStimuli", { body: "b", to: 3_000 }));
     await trimmed(() => api.call("listOutputs", { from: 7_000 }));
     await trimmed(() => api.call("listOutputs", { cursor }));
+    await trimmed(() => api.call("listOutputs", { cursor: beforeAny.cursor }));
     await trimmed(() => Array.fromAsync(api.follow("listOutputs", { cursor })));
     await trimmed(() => api.call("changeSession", { ...instance, action: "fork", atSeq: 0 }));
     await trimmed(() => replay(api, instance));

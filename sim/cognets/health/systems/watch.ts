@@ -21,10 +21,10 @@ export default defineSystem({
   },
 });
 
-function watch(profile: string, jump: number | null, { data: { values: [value] }, time, late }: Entry): void {
+function watch(profile: string, jump: number | null, { data: { values: [value] }, time, late, ahead }: Entry): void {
   if (value === undefined) return;
   const last = ecs.get(profile, "readings");
-  if (time.ms > time.receivedMs + 60_000) return diagnose(profile, "clock", time.receivedMs);
+  if (ahead) return diagnose(profile, "clock", time.receivedMs);
   if (last && time.ms < last.sensedMs - dayMs) return diagnose(profile, "clock", last.sensedMs);
 
   // The belief runs out unless it is renewed, so a dead sensor looks dead.

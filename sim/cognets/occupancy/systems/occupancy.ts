@@ -17,9 +17,9 @@ export default defineSystem({
     // The sensor is found by what it is, so the cognet fits any room, whatever its channels are called.
     const eye = kernel.body()?.senses.find((sense) => sense.profile === "illuminance");
     for (const reading of stimuli) {
-      const { data: { channel, values: [lux] }, time, late } = reading;
+      const { data: { channel, values: [lux] }, time, late, ahead } = reading;
       // A reading from the future comes from a wrong clock, so nobody knows when it was true.
-      if (channel !== eye?.channel || lux === undefined || time.ms > time.receivedMs + 60_000) continue;
+      if (channel !== eye?.channel || lux === undefined || ahead) continue;
       const occupied = lux > (kernel.params().litLux ?? litLux);
       const belief = { predicate: "occupied", value: occupied, validFrom: time.ms };
       if (late) {

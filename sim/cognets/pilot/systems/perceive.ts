@@ -8,9 +8,9 @@ export default defineSystem({
 
   run({ stimuli }): void {
     const senses = kernel.body()?.senses ?? [];
-    for (const { data: { channel, values, labels }, time, late } of stimuli) {
+    for (const { data: { channel, values, labels }, time, late, ahead } of stimuli) {
       // Steering by an old or misdated reading is worse than not steering: without commands the rover stops.
-      if (late || time.ms > time.receivedMs + 60_000 || values.length === 0) continue;
+      if (late || ahead || values.length === 0) continue;
       const sense = senses.find((each) => each.channel === channel);
       if (sense?.profile === "range") {
         // The beams fan out from right to left. With only one, it stands for every direction.

@@ -8,10 +8,10 @@ export default defineSystem({
 
   run({ stimuli }): void {
     const thermometer = kernel.body()?.senses.find((sense) => sense.profile === "temperature");
-    for (const { data: { channel, values: [degrees] }, time, late } of stimuli) {
+    for (const { data: { channel, values: [degrees] }, time, late, ahead } of stimuli) {
       if (channel !== thermometer?.channel || degrees === undefined) continue;
       // Neither a late reading nor one from a wrong clock says how warm the room is now.
-      if (late || time.ms > time.receivedMs + 60_000) continue;
+      if (late || ahead) continue;
       const before = ecs.get("room", "climate") ?? { degrees, sensedMs: time.ms, trend: 0 };
       const hours = (time.ms - before.sensedMs) / 3_600_000;
       const trend = (before.trend * smoothingHours + degrees - before.degrees) / (smoothingHours + hours);
