@@ -13,6 +13,8 @@ export interface Manifest {
 
 export interface StoreShape {
   partitions?: number;
+  /** For a new store, without insisting that an existing one has so many. */
+  partitionsIfNew?: number;
   replicas?: number;
   /** Refuse, and create nothing, if there is no store yet. */
   mustExist?: boolean;
@@ -25,7 +27,7 @@ export async function settleManifest(catalog: KV, shape: StoreShape): Promise<Ma
   const stored = await catalog.get("manifest");
   if (!stored) {
     const id = crypto.randomUUID();
-    const { partitions = defaultPartitions, replicas = 1 } = shape;
+    const { partitions = shape.partitionsIfNew ?? defaultPartitions, replicas = 1 } = shape;
     const manifest: Manifest = { v: formatVersion, id, partitions, replicas };
     await catalog.put("manifest", JSON.stringify(manifest), { previousSeq: 0 }).catch(() => {});
     return await settleManifest(catalog, shape);

@@ -18,6 +18,7 @@ export interface Restored {
   events: number;
   stimuli: number;
   cognets: number;
+  partitions: number;
 }
 
 /** Reads a backup through, to see that it is whole. Gives the number of partitions that it had. */
@@ -34,7 +35,7 @@ export async function restore(store: Store, path: string): Promise<Restored> {
   const ledger = await Filler.claim<LedgerMessage, LedgerEntry>(store, "ledger");
   const ticks = await Filler.claim<CognetMessage, CognetEntry>(store, "cognet");
   const sorter = new TickSorter();
-  const restored = { events: 0, stimuli: 0, cognets: 0 };
+  const restored = { events: 0, stimuli: 0, cognets: 0, partitions: store.manifest.partitions };
   let ceiling = 0;
   for await (const line of readBackupFile(path)) {
     if (line.is === "cognet") {

@@ -27,7 +27,8 @@ const bodiesPerRequestMax = 50;
 export async function recordingKey(path: string, options: ReadOptions): Promise<string> {
   const hash = createHash("sha256");
   for await (const chunk of (await Deno.open(path)).readable) hash.update(chunk);
-  const choices = Object.entries({ ...options, body: undefined, profiles: [...options.profiles ?? []] })
+  const tz = /^(etc\/)?utc$/i.test(options.tz ?? "") ? undefined : options.tz;
+  const choices = Object.entries({ ...options, tz, body: undefined, profiles: [...options.profiles ?? []] })
     .map(([flag, value]) => [flag, Array.isArray(value) ? value.map(String).sort() : value] as const)
     .filter(([, value]) => value !== undefined && String(value) !== "")
     .sort(([a], [b]) => a < b ? -1 : 1);

@@ -39,8 +39,8 @@ async function takeBackup(file: string, flags: Flags): Promise<void> {
 async function restoreBackup(file: string, flags: Flags): Promise<void> {
   const { inspectBackup, restore } = await import("../backup/restore.ts");
   const asBackedUp = await inspectBackup(file);
-  const { partitions = asBackedUp, replicas } = flags;
-  const restored = await withStore(flags, { partitions, replicas }, (store) => restore(store, file));
+  const shape = { partitions: flags.partitions, replicas: flags.replicas, partitionsIfNew: asBackedUp };
+  const { partitions, ...restored } = await withStore(flags, shape, (store) => restore(store, file));
   if (flags.json) return print(safeJson({ ...restored, partitions }));
   const parts = [
     count(restored.events, "ledger event"),

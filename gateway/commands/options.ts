@@ -51,6 +51,11 @@ export function nonNegative(text: string): number {
   throw new InvalidArgumentError("Give a number that is not negative.");
 }
 
+export function fraction(text: string): number {
+  if (text.trim() !== "" && Number(text) >= 0 && Number(text) <= 1) return Number(text);
+  throw new InvalidArgumentError("Give a number from 0 to 1.");
+}
+
 export function positive(text: string): number {
   if (Number.isFinite(Number(text)) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError("Give a number above 0.");

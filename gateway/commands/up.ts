@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { type Command, Option } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
@@ -6,7 +7,7 @@ import type { NodeSetting } from "../node/node.ts";
 import { stderrLog } from "../node/stderr_log.ts";
 import { aborted, duration, integer, interruption, UsageError } from "./options.ts";
 import { addWithVariables, natsOf, type StoreFlags, storeOptions } from "./store_options.ts";
-import { print, printError } from "./terminal.ts";
+import { inert, print, printError } from "./terminal.ts";
 
 interface UpFlags extends StoreFlags, Pick<NodeSetting, "port" | "listen" | "role" | "partitions" | "replicas"> {
   retain?: number;
@@ -54,6 +55,9 @@ async function run(flags: UpFlags): Promise<void> {
     log: stderrLog(format, flags.nats === undefined ? "warn" : "info"),
   });
   print(`Ganglion is listening on ${node.url}`);
+  if (format === "text") {
+    printError(`Its ${flags.nats === undefined ? "data is" : "indexes are"} in ${inert(resolve(dataDir))}`);
+  }
   const cause = await Promise.race([node.broken, aborted(interrupted)]);
   if (cause) {
     throw new Failure(`Cannot go on: the private nats-server ended (${cause}). Start the node again; nothing is lost.`);

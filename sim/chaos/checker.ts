@@ -2,11 +2,25 @@ import type { CognetEntry } from "../../actors/cognet/record.ts";
 import type { LedgerEntry } from "../../actors/ledger/entry.ts";
 import type { Api, InputOf } from "../../gateway/client/api.ts";
 import { scratchNode } from "../../gateway/node/scratch_node.ts";
+import { pause } from "../../streams/condition.ts";
+import { isOutage } from "../../streams/connection.ts";
+import { limits } from "../../streams/limits.ts";
 import { shardName, type Store } from "../../streams/store.ts";
 import { type History, prepareTally, rowsOf, type Sent } from "./history.ts";
 
 /** Reads the journals themselves, which shows two owners at once even when no host can make an index of the result. */
-export async function* checkJournals(store: Store): AsyncGenerator<string> {
+export async function checkJournals(store: Store): Promise<string[]> {
+  for (const deadline = performance.now() + limits.outageMsMax;; await pause(limits.heartbeatMs)) {
+    try {
+      return await Array.fromAsync(faultsInJournals(store));
+    } catch (error) {
+      // The last fault's election may still be going on.
+      if (!isOutage(error) || performance.now() > deadline) throw error;
+    }
+  }
+}
+
+async function* faultsInJournals(store: Store): AsyncGenerator<string> {
   for (const shard of store.shards) {
     const journal = store.journal<LedgerEntry | CognetEntry>(shard);
     const [writers, decided] = [new Set<string>(), new Set<string>()];

@@ -84,7 +84,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosReport> {
   const { violations } = history;
   stopping.abort();
   await using store = await Store.open({ url: cluster.urlFor(observer) });
-  for await (const violation of checkJournals(store)) violations.push(violation);
+  for (const violation of await checkJournals(store)) violations.push(violation);
   try {
     // With two owners in a journal, no host may ever be able to serve it again.
     if (violations.length === 0) {
@@ -93,7 +93,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosReport> {
       await load.finally(() => clearTimeout(deadline));
       await prepareTally(api, build, tallyBodies);
       for await (const violation of checkHistory(api, history, build)) violations.push(violation);
-      for await (const violation of checkJournals(store)) violations.push(violation);
+      for (const violation of await checkJournals(store)) violations.push(violation);
     }
   } catch (error) {
     violations.push(`Not healed: ${messageOf(error)}`);

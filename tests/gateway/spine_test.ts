@@ -85,3 +85,14 @@ Deno.test("a row dated 2099 makes no later one late, and the cognet that skips i
     /^Passed: 0 outputs and 2 writes/,
   );
 });
+
+Deno.test("feed says when it changes a live body, finds no cognet, or adds to another reading of the file", async () => {
+  using folder = scratch({ "hall.csv": "time,Lamp\n2026-01-01 00:00,500\n" });
+  await using node = await testNode();
+  await node.client.declare({ id: "hall", senses: [] });
+  const feed = (...flags: string[]) => ganglion(["feed", folder.file("hall.csv"), "--url", node.url, ...flags]);
+  assertMatch((await feed()).stderr, /"hall" was live, and is now recorded[^]*No cognet runs on "hall"/);
+  assertMatch((await feed("--tz", "UTC")).stdout, /^Fed 0 stimuli/);
+  assertMatch((await feed("--tz", "Europe/Paris")).stderr, /read in another way/);
+  assertEquals((await feed("--tz", "CEST")).code, 2);
+});

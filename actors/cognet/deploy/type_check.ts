@@ -50,10 +50,13 @@ export async function typeCheck({ folder, main, systems, plugins, declarations }
   }
 }
 
+const undeclaredKey = /^Argument of type '".*"' is not assignable to parameter of type '(never|keyof Cognet\w+|".*")'/;
+const declareIt = " A store key must be declared in CognetStoreSchema, and a component in CognetComponents.";
+
 function errorsIn(report: string, folder: string): string[] {
   const local = (text: string): string =>
     text.replaceAll(/file:\/\/[^\s:"']+/g, (url) => relative(folder, fileURLToPath(url)));
   const errors = [...report.matchAll(/^TS\d+ \[ERROR\]: (.*)[^]*?^\s+at (file:\S+)$/gm)]
-    .map(([, message, place]) => local(`${place}: ${message}`));
+    .map(([, message, place]) => local(`${place}: ${message}${undeclaredKey.test(message ?? "") ? declareIt : ""}`));
   return errors.length > 0 ? errors : [local(report.replace(/^error: /, "").replaceAll(/\s+/g, " ").trim())];
 }

@@ -1,3 +1,4 @@
+import { readLayout } from "../../../actors/cognet/deploy/layout.ts";
 import type { Command } from "../../../deps.ts";
 import { Condition, pause } from "../../../streams/condition.ts";
 import { Failure } from "../../../streams/failure.ts";
@@ -34,6 +35,9 @@ async function deploy(dir: string, flags: DeployFlags): Promise<void> {
     name: flags.name,
     bodies: flags.bodies,
   });
+  if (deployed.systems.length === 0 && readLayout(dir).plugins.size === 0) {
+    printError("It has no system and no plugin, so it will do nothing. Is an `export default` missing?");
+  }
   if (flags.json) return print(safeJson(deployed));
   const { name, version, bodies, systems } = deployed;
   const order = systems.length > 0 ? `, running ${systems.map((system) => system.name).join(" > ")}` : "";
@@ -41,7 +45,7 @@ async function deploy(dir: string, flags: DeployFlags): Promise<void> {
 }
 
 async function watch(dir: string, flags: DeployFlags): Promise<void> {
-  (await import("../../../actors/cognet/deploy/layout.ts")).readLayout(dir);
+  readLayout(dir);
   const interrupted = interruption();
   const changed = new Condition();
   let isStale = true;

@@ -35,6 +35,11 @@ async function set(given: Map<string, string> | never[], flags: SetFlags): Promi
   const rules = file === undefined
     ? [{ bodies, values }]
     : await (await import("./params_file.ts")).readParamsFile(file);
+  for (const [key, value] of Object.entries(values)) {
+    if (/^-?\d+,\d+$/.test(`${value}`) && typeof value === "string") {
+      printError(inert(`${key}=${value} is text. For a number, write a decimal point.`));
+    }
+  }
   const api = await apiOf(flags);
   const answer = await api.call("setParams", { cognet, rules });
   const { cognets } = await api.call("listCognets", {});

@@ -7,8 +7,8 @@ import {
   clientCommand,
   type ClientFlags,
   duration,
+  fraction,
   instant,
-  nonNegative,
   repeated,
   required,
   valueOf,
@@ -82,7 +82,7 @@ function valueCommand(program: Command, name: string, description: string): Comm
   return writeCommand(program, `${name} [subject] [predicate] [value]`, description)
     .option("--value <value>", "the same as the third argument: JSON, or else text")
     .option("--text", "take the value as text, even if it looks like JSON")
-    .option("--confidence <n>", "from 0 to 1", nonNegative)
+    .option("--confidence <n>", "from 0 to 1", fraction)
     .option("--derived-from <factId>", "a fact that this one relies on; repeatable", repeated);
 }
 

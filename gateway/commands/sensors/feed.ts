@@ -1,6 +1,6 @@
 import { blobUri } from "../../../actors/cognet/entries.ts";
 import { formatTime } from "../../../actors/time.ts";
-import { type Command, Option } from "../../../deps.ts";
+import { type Command, InvalidArgumentError, Option } from "../../../deps.ts";
 import { Failure, Unavailable } from "../../../streams/failure.ts";
 import { hashOf } from "../../../streams/hash.ts";
 import type { ReadOptions, Recording } from "../../sensors/mod.ts";
@@ -8,6 +8,7 @@ import { dateOrders } from "../../sensors/time/calendar.ts";
 import { timeUnits } from "../../sensors/time/count.ts";
 import { apiOf, clientCommand, type ClientFlags, pairs, positive, repeated } from "../options.ts";
 import { count, inert, print, printError, progressBar, safeJson, write } from "../terminal.ts";
+import { adviceAfter, adviceBefore } from "./feed_advice.ts";
 
 /** The flags that decide what a file says. */
 export interface ReadFlags extends Omit<ReadOptions, "profiles" | "topics"> {
@@ -22,7 +23,7 @@ interface FeedFlags extends ClientFlags, ReadFlags {
 
 export function addFeed(program: Command): void {
   withReadFlags(clientCommand(program, "feed <file>", "publish a recording: a table, JSON, SenML or MCAP"))
-    .option("--speed <n>", "play it n times faster than it was recorded (default: as fast as possible)", positive)
+    .option("--speed <n>", "play it n times faster than it was recorded (default: max)", speed)
     .option("--dry-run", "print the stimuli as JSON Lines, without a node")
     .action(feed);
 }
@@ -41,10 +42,23 @@ export function withReadFlags(command: Command): Command {
 /** The flags that say how times and gaps are spelled, in a file or by a device. */
 export function withValueFlags(command: Command): Command {
   return command
-    .option("--tz <zone>", "the zone of times that have none (default: UTC)")
+    .option("--tz <zone>", "the zone of times that have none (default: UTC)", zone)
     .addOption(new Option("--time-unit <unit>", "what a time written as a number counts").choices(timeUnits))
     .addOption(new Option("--date-order <order>", "the order of day, month and year").choices(dateOrders))
     .option("--missing <value>", "a value that means no reading, such as -200; repeatable", repeated);
+}
+
+function speed(text: string): number {
+  return text === "max" ? Infinity : positive(text);
+}
+
+function zone(text: string): string {
+  try {
+    Temporal.Now.zonedDateTimeISO(text);
+    return text;
+  } catch {
+    throw new InvalidArgumentError("Give a zone such as Europe/Paris, or an offset such as +02:00.");
+  }
 }
 
 /** Reads a file through once, and says on standard error what was guessed and what is skipped. */
@@ -74,28 +88,23 @@ async function feed(file: string, flags: FeedFlags): Promise<void> {
   const { recording, options } = await openNoisily(file, flags);
   const { publishRecording, recordingKey } = await import("../../client/publish_recording.ts");
   const key = await recordingKey(file, options);
-  using bar = progressBar("Feeding");
-  const { stimuli, repeated } = await publishRecording(api, recording, {
-    key,
-    speed: flags.speed,
-    onProgress: bar.show,
-  })
-    .catch((error) => {
-      if (!(error instanceof Unavailable)) throw error;
-      throw new Failure(
-        `Cannot finish feeding ${file}: the node went away. Feed it again, and it goes on where it stopped.`,
-      );
-    });
-  bar[Symbol.dispose]();
   const bodies = recording.bodies.map(({ id }) => id);
+  for (const line of await adviceBefore(api, key, bodies)) printError(inert(line));
+  using bar = progressBar("Feeding");
+  const publishing = publishRecording(api, recording, { key, speed: flags.speed, onProgress: bar.show });
+  const { stimuli, repeated } = await publishing.catch((error) => {
+    if (!(error instanceof Unavailable)) throw error;
+    throw new Failure(
+      `Cannot finish feeding ${file}: the node went away. Feed it again, and it goes on where it stopped.`,
+    );
+  });
+  bar[Symbol.dispose]();
+  for (const line of await adviceAfter(api, bodies, stimuli === 0)) printError(inert(line));
   const rows = recording.rowCount;
   if (flags.json) return print(safeJson({ rows, stimuli, repeated, skipped: recording.summary().skipped, bodies }));
   const target = bodies.length === 1 ? `the body ${inert(bodies.join())}` : count(bodies.length, "body", "bodies");
-  const earlier = repeated > 0
-    ? ` An earlier feed had brought ${repeated === recording.readingCount ? "all" : "the first"} ${
-      repeated.toLocaleString("en-US")
-    }.`
-    : "";
+  const share = `${stimuli === 0 ? "all" : "the first"} ${repeated.toLocaleString("en-US")}`;
+  const earlier = repeated > 0 ? ` An earlier feed had brought ${share}.` : "";
   print(`Fed ${count(stimuli, "stimulus", "stimuli")} from ${count(rows, "row")} to ${target}.${earlier}`);
 }
 
