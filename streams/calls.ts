@@ -4,8 +4,9 @@ import { messageOf, Unavailable } from "./failure.ts";
 import { limits } from "./limits.ts";
 
 /** A reply is a run of frames: one byte of this kind, the responder's tag, and a piece of the answer. */
-const frame = { working: 0, part: 1, last: 2, failed: 3 } as const;
+const frame = { working: 0, part: 1, last: 2, failed: 3, unavailable: 4 } as const;
 const tagBytes = 8;
+const successorMs = 50;
 
 /** Questions, answers and announcements between processes, over plain NATS. Nothing here is stored. */
 export class Calls {
@@ -32,7 +33,9 @@ export class Calls {
       // The server itself answers, with no payload, when nobody subscribes.
       if (data.length === 0) return giveUp();
       clearTimeout(silence);
-      silence = setTimeout(giveUp, 3 * limits.heartbeatMs);
+      // One that has just lost its shard says so at once. Its successor may have heard the question too.
+      silence = setTimeout(giveUp, data[0] === frame.unavailable ? successorMs : 3 * limits.heartbeatMs);
+      if (data[0] === frame.unavailable) return;
       const bytes = Buffer.from(data.buffer, data.byteOffset, data.length);
       const tag = bytes.toString("latin1", 1, 1 + tagBytes);
       if (bytes[0] === frame.working || (responder ??= tag) !== tag) return;
@@ -58,7 +61,7 @@ export class Calls {
     });
   }
 
-  /** Answers calls to `topic` until `signal` aborts. A handler that is `Unavailable` stays silent, for another may not be. */
+  /** Answers calls to `topic` until `signal` aborts. */
   serve<Question>(topic: string, signal: AbortSignal, handler: (question: Question) => Promise<unknown>): void {
     this.#subscribe(`ganglion.ask.${topic}`, signal, async (request) => {
       const tag = crypto.randomUUID().slice(0, tagBytes);
@@ -73,7 +76,7 @@ export class Calls {
         }
         send(frame.last, rest);
       } catch (error) {
-        if (!(error instanceof Unavailable)) send(frame.failed, Buffer.from(messageOf(error)));
+        send(error instanceof Unavailable ? frame.unavailable : frame.failed, Buffer.from(messageOf(error)));
       } finally {
         clearInterval(working);
       }
@@ -94,6 +97,7 @@ export class Calls {
         if (!error) onMessage(message);
       },
     });
-    signal?.addEventListener("abort", () => subscription.unsubscribe());
+    // Drained, so that a question which is already on its way is still told to go elsewhere.
+    signal?.addEventListener("abort", () => void subscription.drain().catch(() => {}));
   }
 }

@@ -14,6 +14,7 @@ export class Host {
   #phase: "joining" | "active" | "draining" | "stopping" = "joining";
   #plan = { hosts: "", places: new Map<string, Place>() };
   #peers: Heartbeat[] = [];
+  #lostHostAtMs = -Infinity;
   #timer: ReturnType<typeof setInterval> | undefined;
 
   constructor(private readonly setting: Omit<ShardSetting, "duty">, private readonly roster: Roster) {}
@@ -77,7 +78,9 @@ export class Host {
 
   #review(): void {
     this.roster.announce(this.#heartbeat());
-    this.#peers = this.roster.hosts;
+    const peers = this.roster.hosts;
+    if (peers.length < this.#peers.length) this.#lostHostAtMs = performance.now();
+    this.#peers = peers;
     const active = this.#peers.filter((host) => host.state === "active").map((host) => host.id);
     if (active.join() !== this.#plan.hosts) {
       this.#plan = { hosts: active.join(), places: place(this.setting.store.shards, active) };
@@ -91,10 +94,14 @@ export class Host {
     const atOwner = this.#peers.find((host) => host.id === owner)?.shards[name];
     const ownerIsReady = owner !== this.id && atOwner?.warm === true;
     const isActive = this.#phase === "active";
+    const here = this.#peers.find((host) => host.id === this.id)?.shards[name];
     // A host that is warm stays so, and steps in, for as long as the planned owner can't.
-    const coversForOwner = this.#shards.get(name)?.shard.isWarm === true && !ownerIsReady;
+    const coversForOwner = here?.warm === true && !ownerIsReady;
+    // Building an index takes all the thread and the disk that it can get, so a failover goes first.
+    const mustWait = !here && performance.now() - this.#lostHostAtMs < limits.leaseMs &&
+      this.#peers.some((host) => host.shards[name]?.warm);
     return {
-      keepIndex: isActive && (owner === this.id || standby === this.id || coversForOwner),
+      keepIndex: isActive && !mustWait && (owner === this.id || standby === this.id || coversForOwner),
       mayTakeLease: isActive && !ownerIsReady,
       handOver: this.#phase === "stopping" || ownerIsReady,
     };

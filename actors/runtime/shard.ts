@@ -37,7 +37,7 @@ export interface ShardSetting {
 /** A shard as the host sees it, whatever its kind. */
 export interface HostedShard extends ShardWork {
   readonly name: string;
-  /** Its index is level with the journal, so it could take over at once. */
+  /** Its index was level with the journal a moment ago, so it could take over at once. */
   readonly isWarm: boolean;
   /** What last went wrong, until the shard is served again. */
   readonly trouble: string | null;
@@ -48,11 +48,12 @@ export interface HostedShard extends ShardWork {
 /** One shard on one host: the work behind each state of its lifecycle. */
 export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements HostedShard {
   readonly name: string;
-  isWarm = false;
   trouble: string | null = null;
   readonly #journal: Journal<Entry>;
   readonly #indexPath: string;
   #failures = 0;
+  /** When the journal last had no more than the index has now. */
+  #levelAtMs = -Infinity;
   #opened: { index: ShardIndex<Message, Entry, Queries>; lease: Lease; cycle: CommitCycle } | null = null;
   #loop: ShardLoop<Message, Entry, Queries> | null = null;
   #keepingLease: Promise<void> | null = null;
@@ -65,6 +66,10 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     this.name = shardName(id);
     this.#journal = setting.store.journal(id);
     this.#indexPath = join(setting.indexDir, `${this.name}.sqlite`);
+  }
+
+  get isWarm(): boolean {
+    return this.#keepingLease !== null || performance.now() - this.#levelAtMs < limits.attemptMs;
   }
 
   isWanted(): boolean {
@@ -89,8 +94,9 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     const { index, lease } = this.#open();
     const wanted = (): boolean => !signal.aborted && this.setting.duty(this.name).mayTakeLease;
     while (true) {
+      const askedAtMs = performance.now();
       await index.catchUp(this.#journal, await this.#journal.lastSeq(), signal);
-      this.isWarm = true;
+      this.#levelAtMs = askedAtMs;
       if (await lease.tryAcquire({ wanted, abandoned: this.setting.alone })) return;
       await pause(limits.heartbeatMs / 2, signal);
       signal.throwIfAborted();
@@ -179,7 +185,7 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
   #closeIndex(options: { clean: boolean }): void {
     const index = this.#opened?.index;
     this.#opened = null;
-    this.isWarm = false;
+    this.#levelAtMs = -Infinity;
     index?.close(options);
   }
 

@@ -4,6 +4,7 @@ import type { InboxMessage } from "../../streams/inbox_reader.ts";
 import type { Commit, Journal } from "../../streams/journal.ts";
 import { limits } from "../../streams/limits.ts";
 import { Database, isCorruption } from "./database.ts";
+import { Pacer } from "./paging.ts";
 import type { Projection, QuerySet, ShardKind } from "./shard_kind.ts";
 
 const runtimeSchema = `
@@ -104,9 +105,14 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
 
   /** Applies the journal up to record `to`. An empty index starts at the first that is kept, which is a checkpoint. */
   async catchUp(journal: Journal<Entry>, to: number, signal: AbortSignal): Promise<void> {
+    const pacer = new Pacer();
     for await (const commits of journal.read(this.seq || await journal.trimmedSeq(), to)) {
-      signal.throwIfAborted();
-      for (const commit of commits) this.apply(commit);
+      for (const commit of commits) {
+        // The shards that this host serves, and their leases, share the thread with a rebuild.
+        if (pacer.isDue) await pacer.rest();
+        signal.throwIfAborted();
+        this.apply(commit);
+      }
     }
     signal.throwIfAborted();
   }
