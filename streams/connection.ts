@@ -94,7 +94,8 @@ export async function persist<T>(connection: Connection, action: string, attempt
       }
       const hopeless = error instanceof JetStreamApiError && error.status < 500 && apiCode(error) !== noPeers;
       if (hopeless || connection.core.isClosed() || performance.now() > deadline) {
-        throw new Failure(`Cannot ${action}: NATS said "${messageOf(error)}". Check the NATS server and its log.`);
+        const message = `Cannot ${action}: NATS said "${messageOf(error)}". Check the NATS server and its log.`;
+        throw hopeless ? new Failure(message) : new Unavailable(message);
       }
       await pause(100);
     }

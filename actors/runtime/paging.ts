@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { pause } from "../../streams/condition.ts";
 import { limits } from "../../streams/limits.ts";
 import { compareText } from "../names.ts";
 
@@ -54,7 +54,7 @@ export function mergePages<Item>(
   return { items: all.slice(0, length), more: ends.length > 0 || all.length > length };
 }
 
-/** Keeps a long query from starving the shard loops and the leases, which share its thread. */
+/** Keeps a long query or a rebuild from starving the shard loops and the leases, which share its thread. */
 export class Pacer {
   #sinceMs = performance.now();
 
@@ -63,7 +63,8 @@ export class Pacer {
   }
 
   async rest(): Promise<void> {
-    await nextTurn();
+    // Not an immediate: with one always due, Deno looks at its sockets only every sixty turns.
+    await pause(0);
     this.#sinceMs = performance.now();
   }
 }

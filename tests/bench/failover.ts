@@ -4,10 +4,11 @@ import { spawnNode } from "../support/command.ts";
 import { eventually } from "../support/eventually.ts";
 import { testNats } from "../support/nats.ts";
 import { scratch } from "../support/scratch.ts";
-import { Connection, drive } from "./load.ts";
+import { Connection, drive, median } from "./load.ts";
 import { batchOfWrites, batchSize, oneWrite, report } from "./work.ts";
 
 const events = 1_000_000;
+const kills = 5;
 
 function balanced(api: Api, hosts: number) {
   return eventually(async () => {
@@ -39,17 +40,27 @@ export async function failover() {
   const spawn = (role: string) => spawnNode(folder.path, ["--nats", nats.url, "--role", role]);
   await using gateway = await spawn("gateway");
   await using hosts = new AsyncDisposableStack();
-  const [first, second] = [
-    hosts.use(await spawn("host")),
-    hosts.use(await spawn("host")),
-    hosts.use(await spawn("host")),
-  ];
+  const running = [hosts.use(await spawn("host")), hosts.use(await spawn("host")), hosts.use(await spawn("host"))];
   await balanced(gateway.api, 3);
   await drive(gateway.url, { connections: 2, requests: events / batchSize, request: batchOfWrites });
-  await balanced(gateway.api, 3);
 
-  const killedMs = await longestWaitMs(gateway.url, () => first.kill("SIGKILL").then(() => balanced(gateway.api, 2)));
-  report("Longest wait for a write when one host of three is killed, 1 million events", killedMs, "ms");
-  const drainedMs = await longestWaitMs(gateway.url, () => second.kill("SIGTERM"));
-  report("Longest wait for a write when a host drains, with no request failing", drainedMs, "ms");
+  /** Ends the oldest host under load, and then starts another in its place. */
+  async function replaceHost(signal: Deno.Signal) {
+    await balanced(gateway.api, 3);
+    const waitMs = await longestWaitMs(
+      gateway.url,
+      () => running.shift()!.kill(signal).then(() => balanced(gateway.api, 2)),
+    );
+    running.push(hosts.use(await spawn("host")));
+    return waitMs;
+  }
+  const killedMs = [];
+  for (let i = 0; i < kills; i++) killedMs.push(await replaceHost("SIGKILL"));
+  report(
+    "Longest wait for a write when a host is killed, 1 million events",
+    median(killedMs),
+    `ms, median of ${kills}`,
+  );
+  report("The same", Math.max(...killedMs), `ms, worst of ${kills}`);
+  report("Longest wait for a write when a host drains, with no request failing", await replaceHost("SIGTERM"), "ms");
 }
