@@ -50,8 +50,10 @@ export async function typeCheck({ folder, main, systems, plugins, declarations }
   }
 }
 
-const undeclaredKey = /^Argument of type '".*"' is not assignable to parameter of type '(never|keyof Cognet\w+|".*")'/;
-const declareIt = " A store key must be declared in CognetStoreSchema, and a component in CognetComponents.";
+/** What the checker says of a store key when the cognet has declared none, or several others. */
+const undeclaredKey =
+  /^Argument of type '".*"' is not assignable to parameter of type '(never|keyof CognetStoreSchema)'/;
+const declareIt = " A store key must be declared in CognetStoreSchema.";
 
 function errorsIn(report: string, folder: string): string[] {
   const local = (text: string): string =>
