@@ -7,12 +7,12 @@
 
 export { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 export { monotonicFactory } from "ulid";
-export { type Actor, assign, createActor, fromCallback, fromPromise, setup, transition, waitFor } from "xstate";
+export { type Actor, assign, createActor, fromPromise, setup } from "xstate";
 export { z } from "zod";
 
-export type { Context, Hono, MiddlewareHandler } from "hono";
+export type { Context, Hono } from "hono";
 export type { IPublishPacket, MqttClient } from "mqtt";
-export type { JetStreamClient, JetStreamManager, StoredMsg } from "@nats-io/jetstream";
+export type { JetStreamClient, JetStreamManager } from "@nats-io/jetstream";
 export type { KV } from "@nats-io/kv";
 export type { ObjectStore } from "@nats-io/obj";
 export type { Msg, NatsConnection, NodeConnectionOptions } from "@nats-io/transport-node";

@@ -2,7 +2,6 @@
 export type RefusalCode =
   | "malformed"
   | "too_large"
-  | "unauthenticated"
   | "forbidden"
   | "not_found"
   | "method_not_allowed"

@@ -27,10 +27,10 @@ export async function backUp(store: Store, path: string): Promise<number> {
   await refuseHalfRestored(store);
   using _ = holdTrimming(store);
   await pause(limits.heartbeatMs);
-  return await writeBackupFile(path, linesOf(store));
+  return await writeBackupFile(path, backupLines(store));
 }
 
-async function* linesOf(store: Store): AsyncGenerator<BackupLine[]> {
+async function* backupLines(store: Store): AsyncGenerator<BackupLine[]> {
   const shardsOf = (kind: ShardId["kind"]): ShardId[] => store.shards.filter((shard) => shard.kind === kind);
   const lastSeqs = (shards: ShardId[]): Promise<number[]> =>
     Promise.all(shards.map((shard) => store.journal(shard).lastSeq()));

@@ -4,7 +4,6 @@ import { z } from "../../deps.ts";
 const statuses: Record<RefusalCode, keyof typeof titles> = {
   malformed: 400,
   cognet_invalid: 400,
-  unauthenticated: 401,
   forbidden: 403,
   not_found: 404,
   fact_unknown: 404,
@@ -27,7 +26,6 @@ const statuses: Record<RefusalCode, keyof typeof titles> = {
 
 const titles = {
   400: "Bad Request",
-  401: "Unauthorized",
   403: "Forbidden",
   404: "Not Found",
   405: "Method Not Allowed",

@@ -1,5 +1,6 @@
 import { Failure } from "../failure.ts";
-import { linesOf, ServerLog } from "./server_log.ts";
+import { linesOf } from "../lines.ts";
+import { ServerLog } from "./server_log.ts";
 import { shutdownMsMax, spawnWatched } from "./watchdog.ts";
 
 export interface LaunchOptions {

@@ -26,13 +26,3 @@ export class ServerLog {
     this.#fatal = null;
   }
 }
-
-export async function* linesOf(stream: ReadableStream<BufferSource>): AsyncGenerator<string> {
-  let rest = "";
-  for await (const text of stream.pipeThrough(new TextDecoderStream())) {
-    const lines = (rest + text).split(/\r?\n/);
-    rest = lines.pop() ?? "";
-    yield* lines;
-  }
-  if (rest !== "") yield rest;
-}

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { loadJetStream, loadNats, type NatsConnection } from "../../../deps.ts";
 import { Failure } from "../../../streams/failure.ts";
 import type { ServerAddress } from "../../../streams/server/mod.ts";
-import { linesOf } from "../../../streams/server/server_log.ts";
+import { linesOf } from "../../../streams/lines.ts";
 import { assert, assertEquals, assertMatch, assertRejects } from "../../assert.ts";
 import { eventually } from "../../support/eventually.ts";
 
