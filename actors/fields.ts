@@ -4,6 +4,7 @@ import { z } from "../deps.ts";
 import { byteLength } from "../streams/format.ts";
 import { limits } from "../streams/limits.ts";
 import type { Json } from "./json.ts";
+import { isName, isTooLongForName } from "./names.ts";
 import { quote, type Refusal, refuse } from "./refusal.ts";
 import { parseTime } from "./time.ts";
 
@@ -18,9 +19,9 @@ export function complain(field: Checked, message: string, code: "malformed" | "t
 export const name = z.string().check((field) => {
   const text = field.value;
   if (text === "") complain(field, "must not be empty");
-  else if (text.length > limits.nameBytesMax / 3 && byteLength(text) > limits.nameBytesMax) {
+  else if (isTooLongForName(text)) {
     complain(field, `is longer than the limit of ${limits.nameBytesMax} bytes`, "too_large");
-  } else if (text.includes("\0") || !text.isWellFormed()) complain(field, "must be valid Unicode without NUL");
+  } else if (!isName(text)) complain(field, "must be valid Unicode without NUL");
 });
 
 /** Free text, such as a reason. */

@@ -1,3 +1,16 @@
+import { byteLength } from "../streams/format.ts";
+import { limits } from "../streams/limits.ts";
+
+/** Whether text may name something: 1 to 512 bytes of well-formed Unicode, without NUL. */
+export function isName(text: string): boolean {
+  return text !== "" && !isTooLongForName(text) && text.isWellFormed() && !text.includes("\0");
+}
+
+export function isTooLongForName(text: string): boolean {
+  // A UTF-16 unit takes three bytes at most, so most names need no counting.
+  return text.length * 3 > limits.nameBytesMax && byteLength(text) > limits.nameBytesMax;
+}
+
 /** Orders text by code point, as SQLite does, so that pages from several shards merge in one order. */
 export function compareText(a: string, b: string): number {
   if (a === b) return 0;

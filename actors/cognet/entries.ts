@@ -4,7 +4,7 @@ import type { Entry, SenseKind } from "./api.ts";
 import type { BodyEvent, Output, Sensed, Tick } from "./record.ts";
 import type { Logged } from "./sandbox/protocol.ts";
 
-export function kindOf({ values, ref }: Sensed): SenseKind {
+export function kindOf({ values, ref }: { values?: number[]; ref?: { mime: string } }): SenseKind {
   return values ? "vector" : !ref ? "text" : ref.mime.startsWith("audio/") ? "audio" : "visual";
 }
 

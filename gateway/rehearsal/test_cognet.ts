@@ -73,7 +73,7 @@ export async function testCognet(dir: string | URL, options: TestOptions = {}): 
       const seen = new Map(
         stimuli.map((
           { channel, profile, unit, values, ref },
-        ) => [channel, { kind: kindOf({ channel, values, ref }), channel, profile, unit }]),
+        ) => [channel, { kind: kindOf({ values, ref }), channel, profile, unit }]),
       );
       if (!options.body?.senses) {
         await api.call("publishRows", { key: "senses", bodies: [{ id: body, senses: [...seen.values()] }] });

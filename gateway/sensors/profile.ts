@@ -1,7 +1,8 @@
+import { isName } from "../../actors/names.ts";
 import { Failure } from "../../streams/failure.ts";
 import { bounds } from "./bounds.ts";
 import { wordsOf } from "./field_name.ts";
-import { channelOf, isName } from "./reading.ts";
+import { channelOf } from "./reading.ts";
 import { detached } from "./text.ts";
 import { list, quote } from "./wording.ts";
 

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { isName } from "../../actors/names.ts";
 import { limits } from "../../streams/limits.ts";
 import { quote } from "./wording.ts";
 
@@ -69,12 +70,6 @@ export function faultOf(reading: Reading): Fault | undefined {
   if (content !== undefined && !content.isWellFormed()) return fault("has text that is not well-formed Unicode");
   if (blob && blob.bytes.length > limits.blobBytesMax) return fault(`is over ${limits.blobBytesMax} bytes`);
   if (isOversized(reading)) return fault(`is over ${limits.valueBytesMax} bytes`);
-}
-
-export function isName(text: string): boolean {
-  // A UTF-16 unit takes three bytes at most, so most names need no counting.
-  const fits = text.length * 3 <= limits.nameBytesMax || Buffer.byteLength(text) <= limits.nameBytesMax;
-  return fits && text !== "" && text.isWellFormed() && !text.includes("\0");
 }
 
 function nameFault(what: string, name: string | undefined): Fault | undefined {

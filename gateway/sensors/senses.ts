@@ -1,3 +1,4 @@
+import { kindOf } from "../../actors/cognet/entries.ts";
 import { Failure } from "../../streams/failure.ts";
 import { bounds } from "./bounds.ts";
 import type { Reading } from "./reading.ts";
@@ -22,7 +23,7 @@ export class SenseSurvey {
 
   add(reading: Reading): void {
     const { body, channel, profile, unit } = reading;
-    const kind = kindOf(reading);
+    const kind = kindOf({ values: reading.values, ref: reading.ref ?? reading.blob });
     const senses = this.#bodies.get(body);
     const known = senses?.get(channel);
     if (known?.kind === kind && known.unit !== unit) delete known.unit;
@@ -42,10 +43,4 @@ export class SenseSurvey {
   bodies(): SensedBody[] {
     return [...this.#bodies].map(([id, senses]) => ({ id, senses: [...senses.values()] }));
   }
-}
-
-function kindOf({ values, ref, blob }: Reading): Sense["kind"] {
-  const media = ref ?? blob;
-  if (media) return media.mime.startsWith("audio/") ? "audio" : "visual";
-  return values ? "vector" : "text";
 }

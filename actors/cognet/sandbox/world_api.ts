@@ -1,7 +1,7 @@
 /** `ecs` and `kernel.store`: the state that is an instance's own. */
 
-import { byteLength } from "../../../streams/format.ts";
 import { limits } from "../../../streams/limits.ts";
+import { isName } from "../../names.ts";
 import type { Entry, Ref } from "../api.ts";
 import { stage } from "./stage.ts";
 import { textOf, valueOf } from "./state.ts";
@@ -81,8 +81,8 @@ export const store = {
 };
 
 export function nameOf(name: unknown, what: string): string {
-  const isName = typeof name === "string" && name !== "" && !name.includes("\0") && name.isWellFormed() &&
-    (name.length < limits.nameBytesMax / 3 || byteLength(name) <= limits.nameBytesMax);
-  if (!isName) throw new TypeError(`${what} must be text of 1 to ${limits.nameBytesMax} bytes`);
+  if (typeof name !== "string" || !isName(name)) {
+    throw new TypeError(`${what} must be text of 1 to ${limits.nameBytesMax} bytes`);
+  }
   return name;
 }

@@ -1,10 +1,11 @@
+import { isName } from "../../../actors/names.ts";
 import { Failure } from "../../../streams/failure.ts";
 import { wordsOf } from "../field_name.ts";
 import { inspect } from "../file.ts";
 import { isObject } from "../flatten.ts";
 import { parseJson } from "../json/parse.ts";
 import { looksLikeJson } from "../json/records.ts";
-import { channelOf, Fault, isName } from "../reading.ts";
+import { channelOf, Fault } from "../reading.ts";
 import { RecordSplitter } from "../table/records.ts";
 import { textOf } from "../text.ts";
 import { list, quote } from "../wording.ts";
