@@ -2,6 +2,7 @@
 export type RefusalCode =
   | "malformed"
   | "too_large"
+  | "unauthorized"
   | "forbidden"
   | "not_found"
   | "method_not_allowed"

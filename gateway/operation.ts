@@ -1,19 +1,12 @@
 import { check } from "../actors/fields.ts";
-import type { Trust } from "../actors/ledger/entry.ts";
 import { isRefusal, type Refusal, refuse } from "../actors/refusal.ts";
 import type { Log } from "../actors/runtime/log.ts";
 import { monotonicFactory, type z } from "../deps.ts";
 import { Failure, StorageFull } from "../streams/failure.ts";
 import { hashOf } from "../streams/hash.ts";
+import type { Caller } from "./auth/caller.ts";
+import { refuseOtherBodies, refuseUnentitled, type Requirement } from "./auth/permission.ts";
 import type { Platform } from "./platform.ts";
-
-/** Who is asking. It comes from the door, never from the request. */
-export interface Caller {
-  actor: string;
-  trust: Trust;
-}
-
-export const system: Caller = { actor: "system", trust: "attested" };
 
 export interface Call extends Caller {
   platform: Platform;
@@ -29,12 +22,11 @@ export interface FeedItem {
 }
 
 /** One thing that Ganglion can be asked to do. HTTP, OpenAPI, the client and the command line are all views of these. */
-export interface Operation<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> {
+export interface Operation<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType>
+  extends Requirement {
   method: "GET" | "POST" | "PUT" | "DELETE";
   path: string;
   summary: string;
-  /** Completes "Cannot ...". */
-  action: string;
   /** For GET and DELETE its fields are the query's and the path's. Otherwise it is the body, unless `payload` is set. */
   input: Input;
   output: Output;
@@ -63,22 +55,27 @@ export interface Prepared {
 
 const newRequestId = monotonicFactory();
 
-/** Checks a request, and ties it to its idempotency key. Every door goes through here. */
+/** Checks a request and the caller's right to make it, and ties it to its idempotency key. Every door goes through here. */
 export async function prepare(
   operation: Operation,
   request: unknown,
   platform: Platform,
-  { actor, trust }: Caller,
+  caller: Caller,
   idempotencyKey?: string,
 ): Promise<Prepared | Refusal> {
+  const unentitled = refuseUnentitled(operation, caller);
+  if (unentitled) return unentitled;
   const input = check(operation.input, request, operation.action);
   if (isRefusal(input)) return input;
+  const { body } = operation.reaches === "bodies" || operation.reaches === "instances" ? Object(input) : { body: null };
+  const outside = typeof body === "string" && refuseOtherBodies(caller, operation.action, [{ body }]);
+  if (outside) return outside;
   // Bytes are stored under their hash, so sending them again never needs a key.
   const isKeyed = idempotencyKey !== undefined && operation.method !== "GET" && operation.payload?.as !== "bytes";
   const requestId = isKeyed
-    ? await platform.writer.claim(actor, idempotencyKey, fingerprint(operation, request), newRequestId())
+    ? await platform.writer.claim(caller.actor, idempotencyKey, fingerprint(operation, request), newRequestId())
     : newRequestId();
-  return isRefusal(requestId) ? requestId : { input, call: { platform, actor, trust, requestId, isKeyed } };
+  return isRefusal(requestId) ? requestId : { input, call: { ...caller, platform, requestId, isKeyed } };
 }
 
 /** What a caller is told of something thrown. A bug's details only go to the log. */

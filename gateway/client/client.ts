@@ -4,7 +4,7 @@ import type { z } from "../../deps.ts";
 import type { batchItem } from "../operations/ledger/writes.ts";
 import type { stimulusRequest } from "../../actors/cognet/requests.ts";
 import { Api, type CallOptions, type InputOf, type ItemOf, type OutputOf } from "./api.ts";
-import { HttpTransport } from "./http_transport.ts";
+import { type Credentials, HttpTransport } from "./http_transport.ts";
 
 /** The input of an operation, with any JSON-able `value` allowed, and without the fields that the client pages by. */
 type Input<Fields> = {
@@ -68,8 +68,8 @@ export interface Client {
  * await ledger.set({ subject: "room-1", predicate: "occupied", value: true });
  * ```
  */
-export function connect(url: string, options: { token?: string } = {}): Client {
-  return clientOf(new Api(new HttpTransport(url, options.token)));
+export function connect(url: string, options: Credentials = {}): Client {
+  return clientOf(new Api(new HttpTransport(url, options)));
 }
 
 export function clientOf(api: Api): Client {

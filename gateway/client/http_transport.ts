@@ -9,17 +9,31 @@ import { GanglionError } from "./error.ts";
 /** How often a request is offered to a node that says that it is busy. Such a request has stored nothing. */
 const busyAttemptsMax = 120;
 
+export interface Credentials {
+  token?: string;
+  /** Names the caller's session. The node records what it reads, and its later writes cite that. */
+  session?: string;
+}
+
 export class HttpTransport implements Transport {
   readonly #base: string;
   readonly #headers: Record<string, string>;
 
-  constructor(url: string, token?: string) {
+  constructor(url: string, { token, session }: Credentials = {}) {
     const parsed = URL.parse(url.includes("://") ? url : `http://${url}`);
     if (!parsed || !/^https?:$/.test(parsed.protocol)) {
       throw new Failure(`Cannot connect to ${url}: it is no HTTP URL. Write it as http://HOST:PORT.`);
     }
     this.#base = parsed.origin + parsed.pathname.replace(/\/$/, "");
-    this.#headers = token ? { authorization: `Bearer ${token}` } : {};
+    if (token && !/^[!-~]+$/.test(token.trim())) {
+      throw new Failure(
+        'Cannot use the token: it holds characters that none has. Give it as "token create" printed it.',
+      );
+    }
+    this.#headers = {
+      ...token && { authorization: `Bearer ${token.trim()}` },
+      ...session && { "ganglion-session": encodeURIComponent(session.toWellFormed()) },
+    };
   }
 
   async send(operation: Operation, input: unknown, { idempotencyKey, signal }: CallOptions): Promise<unknown> {

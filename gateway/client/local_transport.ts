@@ -1,6 +1,7 @@
 import { isRefusal, type Refusal } from "../../actors/refusal.ts";
+import type { Caller } from "../auth/caller.ts";
 import { problemOf } from "../http/problem.ts";
-import { type Caller, type Operation, prepare, type Prepared } from "../operation.ts";
+import { type Operation, prepare, type Prepared } from "../operation.ts";
 import type { Platform } from "../platform.ts";
 import type { CallOptions, Transport } from "./api.ts";
 import { GanglionError } from "./error.ts";

@@ -13,28 +13,31 @@ export class UsageError extends Failure {}
 export interface ClientFlags {
   url: string;
   token?: string;
+  session?: string;
   json?: boolean;
 }
 
-/** Adds a subcommand that talks to a node. */
+/** Adds a subcommand that talks to a node. One that is about an instance's sessions has its own use for `--session`. */
 export function clientCommand(
   parent: Command,
   usage: string,
   description: string,
-  { isDefault = false } = {},
+  { isDefault = false, isAboutInstance = false } = {},
 ): Command {
-  return parent.command(usage, { isDefault }).description(description)
+  const command = parent.command(usage, { isDefault }).description(description)
     .addOption(new Option("--url <url>", "the node").env("GANGLION_URL").default(defaults.url))
     .addOption(new Option("--token <token>", "the token to present").env("GANGLION_TOKEN"))
     .option("--json", "print JSON");
+  const session = new Option("--session <name>", "record the reads under this name, for its later writes to cite");
+  return isAboutInstance ? command : command.addOption(session.env("GANGLION_SESSION"));
 }
 
-export async function apiOf({ url, token }: ClientFlags): Promise<Api> {
+export async function apiOf({ url, token, session }: ClientFlags): Promise<Api> {
   const [{ Api }, { HttpTransport }] = await Promise.all([
     import("../client/api.ts"),
     import("../client/http_transport.ts"),
   ]);
-  return new Api(new HttpTransport(url, token));
+  return new Api(new HttpTransport(url, { token, session }));
 }
 
 export function integer(min: number, max: number = Number.MAX_SAFE_INTEGER): (text: string) => number {

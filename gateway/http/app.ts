@@ -2,10 +2,12 @@ import { check, name } from "../../actors/fields.ts";
 import { isRefusal, quote, refuse } from "../../actors/refusal.ts";
 import type { Log } from "../../actors/runtime/log.ts";
 import { type Context, type Hono, loadHono, z } from "../../deps.ts";
+import { anybody } from "../auth/caller.ts";
 import type { Metrics } from "../node/metrics.ts";
-import { type Operation, prepare, refusalOf, system } from "../operation.ts";
+import { type Operation, prepare, refusalOf } from "../operation.ts";
 import { operations } from "../operations/mod.ts";
 import type { Platform } from "../platform.ts";
+import { callerOf } from "./caller.ts";
 import { refuseStrangers } from "./guard.ts";
 import { openApiDocument } from "./openapi.ts";
 import { problemResponse } from "./problem.ts";
@@ -70,11 +72,13 @@ export function createApp(setting: AppSetting): (request: Request) => Response |
 }
 
 async function serve(operation: Operation, { req }: Context, { platform, closing }: AppSetting): Promise<Response> {
+  const caller = operation.right === "public" ? anybody : await callerOf(req.raw, platform);
+  if (isRefusal(caller)) return problemResponse(caller);
   const decoded = await decode(operation, req.raw, operation.path.includes(":") ? req.param() : {});
   if (isRefusal(decoded)) return problemResponse(decoded);
   const key = req.raw.headers.get("idempotency-key") ?? undefined;
   const badKey = key === undefined ? null : check(keySchema, { "Idempotency-Key": key }, operation.action);
-  const prepared = isRefusal(badKey) ? badKey : await prepare(operation, decoded.request, platform, system, key);
+  const prepared = isRefusal(badKey) ? badKey : await prepare(operation, decoded.request, platform, caller, key);
   if (isRefusal(prepared)) return problemResponse(prepared);
   if (decoded.format === "csv") return await answerCsv(operation, prepared, req.query("limit") !== undefined);
   return decoded.format === "sse"

@@ -76,6 +76,15 @@ function parametersOf(operation: Operation, schemaOf: (schema: z.ZodType) => Jso
   if (method !== "GET") {
     parameters.push({ name: "Idempotency-Key", in: "header", required: false, schema: { type: "string" } });
   }
+  if (operation.reaches === "ledger") {
+    const description = "Names the caller's session, in percent-encoded UTF-8. Its writes cite what it has read.";
+    parameters.push({
+      name: "Ganglion-Session",
+      in: "header",
+      required: false,
+      schema: { type: "string", description },
+    });
+  }
   return parameters;
 }
 

@@ -4,6 +4,7 @@ import { z } from "../../deps.ts";
 const statuses: Record<RefusalCode, keyof typeof titles> = {
   malformed: 400,
   cognet_invalid: 400,
+  unauthorized: 401,
   forbidden: 403,
   not_found: 404,
   fact_unknown: 404,
@@ -26,6 +27,7 @@ const statuses: Record<RefusalCode, keyof typeof titles> = {
 
 const titles = {
   400: "Bad Request",
+  401: "Unauthorized",
   403: "Forbidden",
   404: "Not Found",
   405: "Method Not Allowed",
@@ -36,6 +38,12 @@ const titles = {
   500: "Internal Server Error",
   503: "Service Unavailable",
 } as const;
+
+const advice: Record<number, Record<string, string>> = {
+  401: { "www-authenticate": 'Bearer realm="ganglion"' },
+  429: { "retry-after": "1" },
+  503: { "retry-after": "1" },
+};
 
 export const problemView = z.object({
   type: z.string(),
@@ -55,9 +63,13 @@ export function problemOf({ refused, message }: Refusal): Problem {
 
 export function problemResponse(refusal: Refusal, headers: Record<string, string> = {}): Response {
   const problem = problemOf(refusal);
-  const retry: Record<string, string> = problem.status === 429 || problem.status === 503 ? { "retry-after": "1" } : {};
   return new Response(JSON.stringify(problem), {
     status: problem.status,
-    headers: { "content-type": "application/problem+json", "x-content-type-options": "nosniff", ...retry, ...headers },
+    headers: {
+      "content-type": "application/problem+json",
+      "x-content-type-options": "nosniff",
+      ...advice[problem.status],
+      ...headers,
+    },
   });
 }

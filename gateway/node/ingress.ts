@@ -1,14 +1,15 @@
 import { isRefusal, type Refusal } from "../../actors/refusal.ts";
 import type { Log } from "../../actors/runtime/log.ts";
 import type { IngressHandler } from "../../streams/ingress.ts";
+import type { Caller } from "../auth/caller.ts";
 import { problemOf } from "../http/problem.ts";
 import { parseBody } from "../http/request.ts";
-import { type Caller, type Operation, prepare, refusalOf } from "../operation.ts";
+import { type Operation, prepare, refusalOf } from "../operation.ts";
 import { publishStimuli } from "../operations/stimuli.ts";
 import type { Platform } from "../platform.ts";
 
 /** NATS says that a device may publish here, but not which device it is. */
-const device: Caller = { actor: "ingress", trust: "claimed" };
+const device: Caller = { actor: "ingress", trust: "claimed", rights: ["sense"], limits: {} };
 
 /** Takes a message on the ingress subject exactly as `POST /v1/stimuli` takes its body, and answers as that does. */
 export function ingress(platform: Platform, log: Log): IngressHandler {

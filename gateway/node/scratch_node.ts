@@ -10,9 +10,9 @@ import type { Blobs } from "../../streams/blobs.ts";
 import { Failure } from "../../streams/failure.ts";
 import { hashOf } from "../../streams/hash.ts";
 import { unlessMissing } from "../../streams/server/system_error.ts";
+import { system } from "../auth/caller.ts";
 import { Api } from "../client/api.ts";
 import { LocalTransport } from "../client/local_transport.ts";
-import { system } from "../operation.ts";
 import type { Platform } from "../platform.ts";
 
 export interface ScratchOptions {

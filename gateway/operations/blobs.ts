@@ -11,6 +11,8 @@ export const uploadBlob = defineOperation({
   path: "/v1/blobs",
   summary: "Store a picture or a sound, and get the `ref` that a stimulus can carry",
   action: "store the blob",
+  right: "sense",
+  reaches: "bodies",
   input: z.strictObject({ bytes, mime: name.meta({ description: "The Content-Type, unless given." }) }),
   payload: { field: "bytes", as: "bytes" },
   output: z.object({ uri: z.string(), mime: z.string() }),
@@ -22,6 +24,8 @@ export const downloadBlob = defineOperation({
   path: "/v1/blobs",
   summary: "The bytes behind a `ref`",
   action: "read the blob",
+  right: "read",
+  reaches: "instances",
   input: z.strictObject({ uri: name }),
   output: bytes,
   run: async ({ uri }, { platform }) => {

@@ -32,6 +32,8 @@ export const declareBody = defineOperation({
   path: "/v1/bodies",
   summary: "Say what a body is: its clock, senses, controls and frames",
   action: "declare the body",
+  right: "sense",
+  reaches: "bodies",
   input: bodyRequest,
   output: bodyView,
   run: async ({ id, clock, ...description }, { platform: { cognets } }) =>
@@ -44,6 +46,8 @@ export const setPresence = defineOperation({
   path: "/v1/bodies/presence",
   summary: "Say whether a body is its cognets' to move. Commands are withheld unless it is `embodied`",
   action: "set the presence",
+  right: "sense",
+  reaches: "bodies",
   input: z.strictObject({ body: name, ...presence.shape }),
   output: presence.extend({ body: z.string() }),
   run: async ({ body, ...presence }, { platform }) =>
@@ -55,6 +59,8 @@ export const listBodies = defineOperation({
   path: "/v1/bodies",
   summary: "Bodies, in order of id",
   action: "list the bodies",
+  right: "read",
+  reaches: "bodies",
   input: z.strictObject({ body: name.optional(), bodies: name.optional(), limit, cursor }),
   output: z.object({ bodies: z.array(bodyView), cursor: z.string().nullable() }),
   list: { field: "bodies" },

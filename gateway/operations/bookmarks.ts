@@ -12,6 +12,8 @@ export const readBookmark = defineOperation({
   path: "/v1/bookmarks",
   summary: "What a consumer has saved under a name, or null",
   action: "read the bookmark",
+  right: "read",
+  reaches: "caller",
   input: z.strictObject({ name }),
   output: bookmark,
   run: async ({ name }, { platform }) => ({ name, value: (await platform.bookmarks.get(name))?.value ?? null }),
@@ -22,6 +24,8 @@ export const saveBookmark = defineOperation({
   path: "/v1/bookmarks",
   summary: "Keep a consumer's place, such as a feed's cursor, in the store",
   action: "save the bookmark",
+  right: ["write", "sense"],
+  reaches: "caller",
   input: z.strictObject({ name, value: text.max(valueCharsMax) }),
   output: bookmark,
   run: async ({ name, value }, { platform }) => {

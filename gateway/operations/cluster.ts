@@ -24,6 +24,8 @@ export const readCluster = defineOperation({
   path: "/v1/cluster",
   summary: "The hosts, and each shard's owner, state and lag",
   action: "read the cluster",
+  right: "read",
+  reaches: "store",
   input: z.strictObject({}),
   output: clusterView,
   run: (_input, { platform }) => platform.cluster(),

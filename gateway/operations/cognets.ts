@@ -34,6 +34,8 @@ export const deployCognet = defineOperation({
   path: "/v1/cognets",
   summary: "Load or reload a bundle that `ganglion deploy` made. One that fails to load changes nothing",
   action: "deploy the cognet",
+  right: "deploy",
+  reaches: "store",
   input: z.strictObject({
     code: source,
     sourceMap: source,
@@ -71,6 +73,8 @@ export const undeployCognet = defineOperation({
   path: "/v1/cognets",
   summary: "Stop a cognet. Its instances' sessions and stores stay, for the next deploy under that name",
   action: "undeploy the cognet",
+  right: "deploy",
+  reaches: "store",
   input: z.strictObject({ name }),
   output: deploymentView,
   run: async ({ name }, { platform }) => {
@@ -85,6 +89,8 @@ export const listCognets = defineOperation({
   path: "/v1/cognets",
   summary: "The deployed cognets",
   action: "list the cognets",
+  right: "read",
+  reaches: "store",
   input: z.strictObject({}),
   output: z.object({ cognets: z.array(deploymentView) }),
   run: async (_input, { platform }) => ({ cognets: await platform.cognets.ask(0, "deployments", null) }),
@@ -95,6 +101,8 @@ export const setParams = defineOperation({
   path: "/v1/params",
   summary: "Give settings to a cognet on the bodies that match each glob, now and later. Null removes one",
   action: "set the params",
+  right: "deploy",
+  reaches: "store",
   input: z.strictObject({
     cognet: name,
     rules: z.array(z.strictObject({ bodies: name, values: z.record(name, value) })).min(1).max(limits.requestItemsMax),
@@ -127,6 +135,8 @@ export const readParams = defineOperation({
   path: "/v1/params",
   summary: "A cognet's settings on one body",
   action: "read the params",
+  right: "read",
+  reaches: "bodies",
   input: z.strictObject({ cognet: name, body: name }),
   output: z.object({ params: z.record(z.string(), value) }),
   run: async (id, { platform: { cognets } }) => ({

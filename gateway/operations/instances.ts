@@ -20,6 +20,8 @@ export const readWorld = defineOperation({
   path: "/v1/world",
   summary: "An instance's world, in its current session or in another",
   action: "read the world",
+  right: "read",
+  reaches: "instances",
   input: z.strictObject({ ...instanceFields, session: name.optional() }),
   output: z.object({ entities: z.array(z.object({ id: z.string(), components: z.record(z.string(), z.unknown()) })) }),
   run: async (id, { platform: { cognets } }) => {
@@ -37,6 +39,8 @@ export const listSessions = defineOperation({
   path: "/v1/sessions",
   summary: "An instance's sessions, oldest first",
   action: "list the sessions",
+  right: "read",
+  reaches: "instances",
   input: z.strictObject(instanceFields),
   output: z.object({ sessions: z.array(sessionView) }),
   run: async (id, { platform: { cognets } }) => {
@@ -59,6 +63,8 @@ export const changeSession = defineOperation({
   path: "/v1/sessions",
   summary: "Start an empty session, go back to an earlier one, or branch off one. The store and the ledger stay",
   action: "change the session",
+  right: "deploy",
+  reaches: "store",
   input: sessionRequest,
   output: z.object({ session: z.string() }),
   run: async (request, { platform: { cognets, wallMs }, requestId }) => {

@@ -9,6 +9,7 @@ import { listOutputs, listTelemetry } from "./outputs.ts";
 import { discardParked, listParked, retryParked } from "./parked.ts";
 import { listTicks, sessionLog, sessionStart } from "./record.ts";
 import { listStimuli, publishRows, publishStimuli, recordingProgress } from "./stimuli.ts";
+import { whoami } from "./whoami.ts";
 
 /** Every operation, by the name that it has in the OpenAPI document. */
 export const operations = {
@@ -45,6 +46,7 @@ export const operations = {
   saveBookmark,
 
   readCluster,
+  whoami,
 };
 
 export type Operations = typeof operations;

@@ -17,6 +17,8 @@ export const sessionStart = defineOperation({
   path: "/v1/record/start",
   summary: "What a session began with",
   action: "read the record",
+  right: "read",
+  reaches: "store",
   input: z.strictObject(sessionFields),
   output: z.object({
     session: z.string(),
@@ -39,6 +41,8 @@ export const listTicks = defineOperation({
   path: "/v1/record/ticks",
   summary: "An instance's ticks across all its sessions, each with the event that it handled",
   action: "read the record",
+  right: "read",
+  reaches: "store",
   input: ticksInput,
   output: z.object({ ticks: z.array(z.custom<RecordedTick>()), ...feedOutput }),
   list: { field: "ticks" },
@@ -54,6 +58,8 @@ export const sessionLog = defineOperation({
   path: "/v1/record/log",
   summary: "A session's stimuli and outputs, from seq `from` up to `to` or as many as make a page",
   action: "read the session's log",
+  right: "read",
+  reaches: "store",
   input: z.strictObject({ ...sessionFields, from: z.int().min(0), to: z.int().min(0) }),
   output: z.object({ log: z.array(z.custom<Logged>()) }),
   run: async (query, { platform: { cognets } }) => {

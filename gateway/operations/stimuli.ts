@@ -24,6 +24,8 @@ export const publishStimuli = defineOperation({
   path: "/v1/stimuli",
   summary: "Publish one stimulus, an array of them, JSON Lines or a SenML pack. If any is malformed, none is stored",
   action: "publish the stimuli",
+  right: "sense",
+  reaches: "bodies",
   input: z.strictObject({
     stimuli: z.array(z.unknown().meta({ $ref: "#/components/schemas/StimulusInput" })).max(limits.requestItemsMax),
     body: name.optional().meta({ description: "For SenML: the body, in place of the pack's base name." }),
@@ -51,6 +53,8 @@ export const publishRows = defineOperation({
   path: "/v1/recordings",
   summary: "Publish numbered rows of a recording. Each body drops the rows that it has already had under this key",
   action: "publish the rows",
+  right: "sense",
+  reaches: "bodies",
   input: z.strictObject({
     key: name.meta({ description: "Names the recording's content, and the way in which it was read." }),
     bodies: z.array(bodyRequest).max(limits.requestItemsMax).default([])
@@ -89,6 +93,8 @@ export const recordingProgress = defineOperation({
   path: "/v1/recordings",
   summary: "The last row of a recording that a body has had",
   action: "read the recording's progress",
+  right: "sense",
+  reaches: "bodies",
   input: z.strictObject({ key: name, body: name }),
   output: z.object({ row: z.number().nullable() }),
   run: async (query, { platform: { cognets } }) => ({
@@ -112,6 +118,8 @@ export const listStimuli = defineOperation({
   path: "/v1/stimuli",
   summary: "A body's stimuli, in the order of their arrival",
   action: "read the stimuli",
+  right: "read",
+  reaches: "instances",
   input: stimuliInput,
   output: z.object({ stimuli: z.array(stimulusView), ...historyOutput }),
   list: {

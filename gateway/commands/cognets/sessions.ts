@@ -11,7 +11,7 @@ type Flags = ClientFlags & InstanceFlags & { session?: string; atSeq?: number };
 
 /** Adds a subcommand that is about one instance. */
 export function instanceCommand(parent: Command, usage: string, description: string): Command {
-  return clientCommand(parent, usage, description)
+  return clientCommand(parent, usage, description, { isAboutInstance: true })
     .requiredOption("--cognet <name>", "the cognet")
     .requiredOption("--body <id>", "the body");
 }

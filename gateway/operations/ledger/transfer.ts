@@ -18,6 +18,8 @@ export const importLedger = defineOperation({
   path: "/v1/import",
   summary: "For operators: take in part of another ledger's events, with their ids, actors and recorded times",
   action: "import the events",
+  right: "admin",
+  reaches: "store",
   input: z.strictObject({ events: z.array(storedEvent).max(limits.pageItemsMax), progress: progress.default([]) }),
   output: z.object({ results: z.array(z.union([z.enum(["imported", "present"]), problemView])), progress }),
   run: async (request, { platform, trust }) => {
@@ -44,6 +46,8 @@ export const exportLedger = defineOperation({
   path: "/v1/export",
   summary: "Every event recorded by `txAt`, with all that is stored of it, in order for each subject",
   action: "export the ledger",
+  right: "read",
+  reaches: "store",
   input: z.strictObject({
     txAt: time.optional().meta({ description: "Now by default. With a cursor, the one that the first page gave." }),
     ...feedInput,

@@ -30,6 +30,8 @@ export const assertFact = defineOperation({
   path: "/v1/facts/assert",
   summary: "Start a timeline with a fact, or with `supersedes` continue one",
   action: writeRequests.assert.action,
+  right: "write",
+  reaches: "ledger",
   input: writeRequests.assert.schema,
   output: assertView,
   run: (request, call) => writeAs("assert", request, call),
@@ -40,6 +42,8 @@ export const setFact = defineOperation({
   path: "/v1/facts/set",
   summary: "Write to a predicate's default timeline, in any order",
   action: writeRequests.set.action,
+  right: "write",
+  reaches: "ledger",
   input: writeRequests.set.schema,
   output: setView,
   run: (request, call) => writeAs("set", request, call),
@@ -50,6 +54,8 @@ export const endFact = defineOperation({
   path: "/v1/facts/end",
   summary: "Say that a timeline's value stopped being true",
   action: writeRequests.end.action,
+  right: "write",
+  reaches: "ledger",
   input: writeRequests.end.schema,
   output: endView,
   run: (request, call) => writeAs("end", request, call),
@@ -60,6 +66,8 @@ export const retractFact = defineOperation({
   path: "/v1/facts/retract",
   summary: "Say that a fact should never have been believed",
   action: writeRequests.retract.action,
+  right: "write",
+  reaches: "ledger",
   input: writeRequests.retract.schema,
   output: retractView,
   run: (request, call) => writeAs("retract", request, call),
@@ -77,6 +85,8 @@ export const writeBatch = defineOperation({
   path: "/v1/facts/batch",
   summary: "Make many writes. Each succeeds or is refused on its own, and each subject's are decided in order",
   action: "write the batch",
+  right: "write",
+  reaches: "ledger",
   // Each item is checked apart, so that a bad one doesn't cost the rest.
   input: z.strictObject({
     writes: z.array(
@@ -104,6 +114,8 @@ export const recordStateEvent = defineOperation({
   path: "/v1/state-events",
   summary: "Record a change of a slot: a `set`, or an `end` when `new` is null or blank",
   action: writeRequests.stateEvent.action,
+  right: "write",
+  reaches: "ledger",
   input: writeRequests.stateEvent.schema,
   output: z.object({
     ok: z.literal(true),

@@ -1,0 +1,30 @@
+import { check, name } from "../../actors/fields.ts";
+import { isRefusal, type Refusal, refuse } from "../../actors/refusal.ts";
+import { z } from "../../deps.ts";
+import { type Caller, system } from "../auth/caller.ts";
+import type { Platform } from "../platform.ts";
+
+const sessionSchema = z.object({ "Ganglion-Session": name });
+
+/** Who sent a request, for any door on the gateway's port. Answer a refusal with `problemResponse`. */
+export async function callerOf({ headers }: Request, _platform: Platform): Promise<Caller | Refusal> {
+  const caller = await Promise.resolve(system);
+  const header = headers.get("ganglion-session");
+  if (header === null) return caller;
+  const session = sessionOf(header);
+  return isRefusal(session) ? session : { ...caller, session };
+}
+
+/** A header is bytes, which arrive as one character each. The name is their UTF-8, percent-encoded or not. */
+function sessionOf(header: string): string | Refusal {
+  try {
+    const session = decodeURIComponent(header.replaceAll(/[\x80-\xff]/g, (c) => `%${c.charCodeAt(0).toString(16)}`));
+    const checked = check(sessionSchema, { "Ganglion-Session": session }, "serve the request");
+    return isRefusal(checked) ? checked : session;
+  } catch {
+    return refuse(
+      "malformed",
+      "Cannot serve the request: Ganglion-Session is not percent-encoded UTF-8. Write a percent sign as %25",
+    );
+  }
+}
