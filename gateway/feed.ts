@@ -1,7 +1,7 @@
 import { decodeCursor, encodeCursor } from "../actors/cursor.ts";
 import { cursor, limit } from "../actors/fields.ts";
 import { isRefusal, type Refusal, refuse } from "../actors/refusal.ts";
-import { type FeedPage, type FeedRequest, fromStart } from "../actors/runtime/feed.ts";
+import { type FeedOrder, type FeedPage, type FeedRequest, fromEnd, fromStart } from "../actors/runtime/feed.ts";
 import { partitionsFor } from "../actors/runtime/partition.ts";
 import { z } from "../deps.ts";
 import { GanglionError } from "./client/error.ts";
@@ -14,6 +14,13 @@ export const feedInput = {
   limit,
   cursor: cursor.meta({
     description: "Where to go on from. `latest` skips all that has already happened.",
+  }),
+};
+
+/** The field of the feeds that can also be read backwards. */
+export const orderInput = {
+  order: z.enum(["oldest", "newest"]).optional().meta({
+    description: "Which come first. With `newest` the cursor leads into the past, so the feed can't be streamed.",
   }),
 };
 
@@ -34,7 +41,7 @@ interface FeedSpec<Item> {
   ask(partition: number, request: FeedRequest): Promise<FeedPage<Item> | Refusal>;
 }
 
-type Paging = { cursor?: string; limit: number };
+type Paging = { cursor?: string; limit: number; order?: FeedOrder };
 
 /**
  * The working parts of an operation that is a feed. `field` names its list, and `keyOf` gives the body or subject that
@@ -50,7 +57,7 @@ export function feedOf<Input extends Paging, Item, Field extends string>(
 } {
   const open = (input: Input, { platform }: Call): Feed<Item> | Refusal =>
     Feed.open({
-      scope: `${platform.storeId.slice(0, 8)}/${field}`,
+      scope: `${platform.storeId.slice(0, 8)}/${field}${input.order === "newest" ? "/newest" : ""}`,
       partitions: platform.cognets.partitions,
       concerns: partitionsFor(keyOf(input), platform.cognets),
       ask: (partition, request) => ask(platform, partition, { ...input, ...request }),
@@ -66,6 +73,7 @@ export function feedOf<Input extends Paging, Item, Field extends string>(
       return { ...{ [field]: items } as Record<Field, Item[]>, cursor, more };
     },
     follow: (input, call, signal) => {
+      if (input.order === "newest") return refuse("malformed", "Cannot stream newest first. Leave out order");
       const feed = open(input, call);
       return isRefusal(feed) ? feed : feed.follow(signal);
     },
@@ -78,19 +86,26 @@ class Feed<Item> {
     private readonly spec: FeedSpec<Item>,
     private readonly progress: Progress[],
     private readonly limit: number,
+    private readonly direction: 1 | -1,
   ) {}
 
-  static open<Item>(spec: FeedSpec<Item>, { cursor, limit }: Paging): Feed<Item> | Refusal {
+  static open<Item>(spec: FeedSpec<Item>, { cursor, limit, order }: Paging): Feed<Item> | Refusal {
+    const direction = order === "newest" ? -1 : 1;
     if (cursor === undefined || cursor === "latest") {
       const start = (
         partition: number,
-      ): Progress => [cursor && spec.concerns.includes(partition) ? null : fromStart, 0];
-      return new Feed(spec, Array.from({ length: spec.partitions }, (_, partition) => start(partition)), limit);
+      ): Progress => [direction < 0 ? fromEnd : cursor && spec.concerns.includes(partition) ? null : fromStart, 0];
+      return new Feed(
+        spec,
+        Array.from({ length: spec.partitions }, (_, partition) => start(partition)),
+        limit,
+        direction,
+      );
     }
     const decoded = decodeCursor(cursorSchema, cursor);
     if (isRefusal(decoded)) return decoded;
     const [scope, progress] = decoded;
-    if (scope === spec.scope && progress.length === spec.partitions) return new Feed(spec, progress, limit);
+    if (scope === spec.scope && progress.length === spec.partitions) return new Feed(spec, progress, limit, direction);
     return refuse(
       "malformed",
       "Cannot continue from this cursor: it is from another feed or another store. Start again without it",
@@ -169,9 +184,9 @@ class Feed<Item> {
   #itemsOf(partition: number, { rows }: FeedPage<Item>): { item: Item; time: number; progress: Progress }[] {
     const [, skip = 0] = this.progress[partition] ?? [];
     return rows.flatMap(({ position, time, items }) =>
-      items.map((item, i) => {
-        const progress: Progress = i + 1 < items.length ? [position - 1, i + 1] : [position, 0];
-        return { item, time, progress };
+      (this.direction < 0 ? items.toReversed() : items).map((item, i) => {
+        const progress: Progress = i + 1 < items.length ? [position - this.direction, i + 1] : [position, 0];
+        return { item, time: time * this.direction, progress };
       })
     ).slice(skip);
   }

@@ -131,6 +131,7 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
 
   gauges(): Record<string, number> {
     return {
+      bodies: this.index.bodies.count(),
       instances: this.#dispatcher.cognets.values().reduce((sum, { runner }) => sum + runner.loadedCount, 0),
       ...this.#totals,
       waitingTicks: this.#post.items,

@@ -2,7 +2,7 @@
 
 import { globMatcher } from "../names.ts";
 import { type Refusal, refuse } from "../refusal.ts";
-import { type FeedSource, fromStart } from "../runtime/feed.ts";
+import { type FeedOrder, type FeedSource, fromStart, onwards } from "../runtime/feed.ts";
 import { formatTime, timeMaxMs, timeMinMs } from "../time.ts";
 import type { CognetIndex } from "./index/cognet_index.ts";
 import type { BodyEvent, InstanceId, TickEntry } from "./record.ts";
@@ -18,6 +18,7 @@ import {
 interface Period {
   from?: number;
   to?: number;
+  order?: FeedOrder;
 }
 
 export interface StimulusFilter extends Period {
@@ -49,7 +50,8 @@ export function refuseTrimmed(
 ): Refusal | null {
   const { body, from, to, after } = query;
   const horizon = index.bodies.horizon(body);
-  if (!horizon || after === null) return null;
+  // A reading that goes backwards just ends where history does, and the answer says where that is.
+  if (!horizon || after === null || query.order === "newest") return null;
   const cannot = `Cannot read the ${feed}: those up to ${formatTime(horizon.timeMs)} were trimmed`;
   if (after === fromStart) {
     return (from ?? (to ?? Infinity) - 1) <= horizon.timeMs
@@ -72,12 +74,18 @@ export function stimulusSource(index: CognetIndex, filter: StimulusFilter): Feed
     lastSteps.set(channel, Math.floor(time / step));
     return isNew;
   };
-  const sql =
-    "SELECT n AS position, json FROM events WHERE body = ? AND n > ? AND time >= ? AND time < ? ORDER BY n LIMIT ?";
+  const sql = `SELECT n AS position, json FROM events WHERE body = ? AND time >= ? AND time < ? AND ${
+    onwards("n", filter.order)
+  }`;
   return {
     end: () => index.bodies.row(body)?.n ?? 0,
     scan: (after, count) =>
-      index.db.each(sql, body, Math.max(after, index.bodies.horizon(body)?.n ?? 0), from, to, count),
+      kept(
+        index.bodies.horizon(body)?.n ?? 0,
+        after,
+        filter.order,
+        (at) => index.db.each(sql, body, from, to, at, count),
+      ),
     select: (json) => {
       const event: BodyEvent = JSON.parse(json);
       const items = showStimuli(event).filter((item) =>
@@ -118,21 +126,37 @@ export function tickSource(index: CognetIndex, id: InstanceId): FeedSource<Recor
   };
 }
 
+/** Leaves out the rows up to `trimmedAt`, which may linger in the index for a while. */
+function* kept(
+  trimmedAt: number,
+  after: number,
+  order: FeedOrder | undefined,
+  scan: (after: number) => Iterable<{ position: number; json: string }>,
+): Generator<{ position: number; json: string }> {
+  for (const row of scan(order === "newest" ? after : Math.max(after, trimmedAt))) {
+    if (row.position <= trimmedAt) return;
+    yield row;
+  }
+}
+
 function emittedSource<Item extends { type: string }>(
   index: CognetIndex,
   kind: "outputs" | "telemetry",
-  { cognet, body, bodies = "*", type, from = -Infinity, to = Infinity }: EmittedFilter,
+  { cognet, body, bodies = "*", type, from = -Infinity, to = Infinity, order }: EmittedFilter,
   show: (tick: TickEntry) => Item[],
 ): FeedSource<Item> {
   const matches = globMatcher(bodies);
   const sql = `SELECT position, json FROM emitted CROSS JOIN ticks USING (position)
-    WHERE kind = ? ${
-    body === undefined ? "" : "AND body = ?"
-  } AND emitted.position > ? ORDER BY emitted.position LIMIT ?`;
+    WHERE kind = ? ${body === undefined ? "" : "AND body = ?"} AND ${onwards("emitted.position", order)}`;
   return {
     end: () => index.end,
     scan: (after, count) =>
-      index.db.each(sql, kind, ...body === undefined ? [] : [body], Math.max(after, index.trimmedAt), count),
+      kept(
+        index.trimmedAt,
+        after,
+        order,
+        (at) => index.db.each(sql, kind, ...body === undefined ? [] : [body], at, count),
+      ),
     select: (json) => {
       const tick: TickEntry = JSON.parse(json);
       const wanted = (cognet ?? tick.cognet) === tick.cognet && matches(tick.body) && tick.time >= from &&

@@ -59,7 +59,7 @@ export interface CognetQueries {
   settled(input: null): Promise<void>;
   deployments(input: null): Deployment[];
   body(id: string): BodyStatus | null;
-  bodies(query: { bodies?: string; after?: string; limit: number }): Page<BodyStatus>;
+  bodies(query: { bodies?: string; silentSince?: number; after?: string; limit: number }): Page<BodyStatus>;
   mark(query: { body: string; key: string }): number | null;
   params(id: InstanceId): Record<string, Json>;
   /** What the heaviest body's settings could weigh, with these rules added. */
@@ -99,9 +99,9 @@ export function cognetQueries(
     settled,
     deployments: () => index.deployments().flatMap(({ deployment }) => deployment ?? []),
     body: (id) => bodyStatus(index, id),
-    bodies: ({ bodies = "*", after, limit }) => {
+    bodies: ({ bodies = "*", silentSince, after, limit }) => {
       const page = new PageBuilder<BodyStatus>(limit);
-      for (const id of index.bodies.ids(after).filter(globMatcher(bodies))) {
+      for (const id of index.bodies.ids(after, silentSince).filter(globMatcher(bodies))) {
         const status = bodyStatus(index, id);
         if (status && !page.add(status, JSON.stringify(status).length)) break;
       }

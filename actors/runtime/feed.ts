@@ -4,6 +4,18 @@ import type { ShardContext } from "./shard_kind.ts";
 /** The position of a reading that has seen nothing yet. One at 0 has seen that there was nothing, and mustn't miss any. */
 export const fromStart = -1;
 
+/** The position of a reading that goes backwards and has seen nothing yet. */
+export const fromEnd = Number.MAX_SAFE_INTEGER;
+
+export type FeedOrder = "oldest" | "newest";
+
+/** The SQL that goes on from the position bound to it, through as many rows as are bound next. */
+export function onwards(position: string, order?: FeedOrder): string {
+  return order === "newest"
+    ? `${position} < ? ORDER BY ${position} DESC LIMIT ?`
+    : `${position} > ? ORDER BY ${position} LIMIT ?`;
+}
+
 /** What a feed asks of one shard. */
 export interface FeedRequest {
   /** The position reached so far. Null starts at the present end. */
@@ -11,6 +23,8 @@ export interface FeedRequest {
   limit: number;
   /** How long to wait when there is nothing new. */
   waitMs?: number;
+  /** With `newest` the reading goes backwards from `after`. Only some sources can. */
+  order?: FeedOrder;
 }
 
 /** The items at one position. */
@@ -32,7 +46,7 @@ export interface FeedPage<Item> {
 export interface FeedSource<Item> {
   /** The greatest position that the shard holds. */
   end(): number;
-  /** Up to `count` stored rows behind `after`, in order. */
+  /** Up to `count` stored rows behind `after`, in the order of the reading. */
   scan(after: number, count: number): Iterable<{ position: number; json: string }>;
   /** What of a stored row belongs in the feed, and the size of anything fetched from elsewhere to go with it. */
   select(json: string): { time: number; items: Item[]; extraBytes?: number };
@@ -43,7 +57,7 @@ const scanItemsMax = 256;
 /** Reads one shard's part of a feed. */
 export async function readFeed<Item>(
   source: FeedSource<Item>,
-  { after: asked, limit, waitMs }: FeedRequest,
+  { after: asked, limit, waitMs, order }: FeedRequest,
   context: ShardContext,
 ): Promise<FeedPage<Item>> {
   const after = asked ?? source.end();
@@ -60,7 +74,9 @@ export async function readFeed<Item>(
       reached = position;
       scanned++;
     }
-    if (scanned < scanItemsMax) return { rows: page.items, reached: Math.max(reached, source.end()), more: false };
+    if (scanned < scanItemsMax) {
+      return { rows: page.items, reached: order === "newest" ? 0 : Math.max(reached, source.end()), more: false };
+    }
     if (pacer.isDue) await pacer.rest();
   }
 }

@@ -1,7 +1,7 @@
 import type { BodyStatus } from "../../actors/cognet/queries.ts";
 import { bodyFields, bodyRequest } from "../../actors/cognet/requests.ts";
 import { decodeCursor, encodeCursor } from "../../actors/cursor.ts";
-import { cursor, limit, name, text } from "../../actors/fields.ts";
+import { cursor, limit, name, text, time } from "../../actors/fields.ts";
 import { compareText } from "../../actors/names.ts";
 import { isRefusal, type Refusal, refuse } from "../../actors/refusal.ts";
 import { mergePages } from "../../actors/runtime/paging.ts";
@@ -61,18 +61,25 @@ export const listBodies = defineOperation({
   action: "list the bodies",
   right: "read",
   reaches: "bodies",
-  input: z.strictObject({ body: name.optional(), bodies: name.optional(), limit, cursor }),
+  input: z.strictObject({
+    body: name.optional(),
+    bodies: name.optional().meta({ description: "A glob." }),
+    silentSince: time.optional().meta({ description: "Only the bodies from which nothing has arrived since then." }),
+    limit,
+    cursor,
+  }),
   output: z.object({ bodies: z.array(bodyView), cursor: z.string().nullable() }),
   list: { field: "bodies" },
-  run: async ({ body, bodies, limit, cursor }, { platform: { cognets } }) => {
+  run: async ({ body, bodies, silentSince, limit, cursor }, { platform: { cognets } }) => {
     if (body !== undefined) {
       const status = await statusOf(cognets, body);
-      return { bodies: isRefusal(status) ? [] : [status], cursor: null };
+      const isWanted = !isRefusal(status) && !(Date.parse(status.lastReceivedTime ?? "") >= (silentSince ?? Infinity));
+      return { bodies: isWanted ? [status] : [], cursor: null };
     }
     const after = cursor === undefined ? undefined : decodeCursor(z.string(), cursor);
     if (isRefusal(after)) return after;
     const pages = await Promise.all(
-      partitionsFor(undefined, cognets).map((p) => cognets.ask(p, "bodies", { bodies, after, limit })),
+      partitionsFor(undefined, cognets).map((p) => cognets.ask(p, "bodies", { bodies, silentSince, after, limit })),
     );
     const { items, more } = mergePages(pages, (a, b) => compareText(a.id, b.id), limit);
     return { bodies: items, cursor: more ? encodeCursor(items.at(-1)?.id) : null };

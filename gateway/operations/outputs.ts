@@ -2,7 +2,7 @@ import { outputView, telemetryView } from "../../actors/cognet/views.ts";
 import { name, time } from "../../actors/fields.ts";
 import type { FeedRequest } from "../../actors/runtime/feed.ts";
 import { z } from "../../deps.ts";
-import { feedInput } from "../feed.ts";
+import { feedInput, orderInput } from "../feed.ts";
 import { defineOperation } from "../operation.ts";
 import { historyFeedOf, historyOutput } from "./history_feed.ts";
 
@@ -13,6 +13,7 @@ const telemetryInput = z.strictObject({
   type: name.optional(),
   from: time.optional(),
   to: time.optional(),
+  ...orderInput,
   ...feedInput,
 });
 

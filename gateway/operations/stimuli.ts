@@ -9,7 +9,7 @@ import type { FeedRequest } from "../../actors/runtime/feed.ts";
 import { z } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
-import { feedInput } from "../feed.ts";
+import { feedInput, orderInput } from "../feed.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { isSenmlRecord, resolveSenml } from "../sensors/senml.ts";
 import { requestMark, sendToBodies } from "./dispatch.ts";
@@ -110,6 +110,7 @@ const stimuliInput = z.strictObject({
   step: z.int().min(1).optional().meta({
     description: "Milliseconds. Keeps each channel's first reading in every such period, on each page.",
   }),
+  ...orderInput,
   ...feedInput,
 });
 

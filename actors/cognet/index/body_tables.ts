@@ -96,10 +96,14 @@ export class BodyTables {
     return this.db.get<BodyRow>("SELECT * FROM bodies WHERE id = ?", id);
   }
 
+  count(): number {
+    return this.db.get<{ n: number }>("SELECT count(*) AS n FROM bodies")?.n ?? 0;
+  }
+
   /** In order, fetched as they are needed. */
-  *ids(after = ""): Generator<string> {
-    const sql = "SELECT id FROM bodies WHERE id > ? ORDER BY id LIMIT 1000";
-    for (let chunk; (chunk = this.db.all<{ id: string }>(sql, after)).length > 0;) {
+  *ids(after = "", silentSince: number = Number.MAX_SAFE_INTEGER): Generator<string> {
+    const sql = "SELECT id FROM bodies WHERE id > ? AND (receivedMs IS NULL OR receivedMs < ?) ORDER BY id LIMIT 1000";
+    for (let chunk; (chunk = this.db.all<{ id: string }>(sql, after, silentSince)).length > 0;) {
       for ({ id: after } of chunk) yield after;
     }
   }
