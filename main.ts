@@ -9,12 +9,13 @@ import { sensorCommands } from "./gateway/commands/sensors/mod.ts";
 import { addStatus } from "./gateway/commands/status.ts";
 import { addUp } from "./gateway/commands/up.ts";
 import { simCommands } from "./sim/commands/mod.ts";
+import { examples } from "./sim/examples.ts";
 
 Deno.exit(
   await runCommandLine(Deno.args, {
     "Nodes": [addUp, addStatus, addBackup],
     "Simulations": simCommands,
-    "Cognets": cognetCommands,
+    "Cognets": cognetCommands(examples),
     "Sensors": sensorCommands,
     "The ledger": ledgerCommands,
   }),

@@ -1,9 +1,8 @@
-import { relative } from "node:path";
 import { globMatcher } from "../../actors/names.ts";
 import { formatTime } from "../../actors/time.ts";
 import { apiOf, type ClientFlags, interruption } from "../../gateway/commands/options.ts";
-import { count, inert, print, printError, printTable, progressBar, safeJson } from "../../gateway/commands/terminal.ts";
-import { type Example, exampleFolder } from "../examples.ts";
+import { count, print, printError, printTable, progressBar, safeJson } from "../../gateway/commands/terminal.ts";
+import type { Example } from "../examples.ts";
 import { type FaultKind, faultsInTurn } from "../faults.ts";
 import { Simulation } from "../simulation.ts";
 import type { World } from "../world.ts";
@@ -43,7 +42,7 @@ export async function runWorld<State>(world: World<State>, shown: Presentation, 
   printError(`Simulating ${ids[0]}${bodies > 1 ? ` to ${ids.at(-1)}` : ""} ${pace}, from ${from}. Ctrl-C stops it.`);
   const { cognets } = await api.call("listCognets", {});
   if (!cognets.some((cognet) => ids.some(globMatcher(cognet.bodies)))) {
-    printError(inert(`No cognet runs there yet. Try: ganglion deploy ${relative(".", exampleFolder(shown.example))}`));
+    printError(`No cognet runs there yet. Try: ganglion deploy --example ${shown.example}`);
   }
 
   {

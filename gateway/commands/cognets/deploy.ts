@@ -1,11 +1,15 @@
 import { readLayout } from "../../../actors/cognet/deploy/layout.ts";
-import type { Command } from "../../../deps.ts";
+import { type Command, Option } from "../../../deps.ts";
 import { Condition, pause } from "../../../streams/condition.ts";
 import { Failure } from "../../../streams/failure.ts";
-import { apiOf, clientCommand, type ClientFlags, interruption } from "../options.ts";
+import { apiOf, clientCommand, type ClientFlags, interruption, UsageError } from "../options.ts";
 import { inert, print, printError, printFailure, safeJson } from "../terminal.ts";
 
+/** The cognets that come with Ganglion: for each name, how to find its folder. */
+export type Examples = ReadonlyMap<string, () => string>;
+
 interface DeployFlags extends ClientFlags {
+  example?: string;
   name?: string;
   bodies?: string;
   watch?: boolean;
@@ -14,12 +18,24 @@ interface DeployFlags extends ClientFlags {
 /** An editor saves in several steps, and a formatter follows it. */
 const settleMs = 100;
 
-export function addDeploy(program: Command): void {
-  clientCommand(program, "deploy <dir>", "type-check, bundle and (re)load a cognet")
+export function addDeploy(program: Command, examples: Examples): void {
+  clientCommand(program, "deploy [dir]", "type-check, bundle and (re)load a cognet")
+    .addOption(
+      new Option("--example <name>", "one that comes with Ganglion, in place of a folder").choices([
+        ...examples.keys(),
+      ]),
+    )
     .option("--bodies <glob>", "the bodies that it runs on (default: *)")
     .option("--name <name>", "its name (default: the folder's)")
     .option("--watch", "deploy again whenever a file changes")
-    .action((dir: string, flags: DeployFlags) => flags.watch ? watch(dir, flags) : deploy(dir, flags));
+    .action((given: string | undefined, flags: DeployFlags) => {
+      const example = examples.get(flags.example ?? "")?.();
+      const dir = given ?? example;
+      if (dir === undefined || (given !== undefined && example !== undefined)) {
+        throw new UsageError("Cannot deploy: it takes one cognet. Give either a folder or --example NAME.");
+      }
+      return flags.watch ? watch(dir, flags) : deploy(dir, flags);
+    });
 
   clientCommand(program, "undeploy <name>", "stop a cognet, keeping its sessions and stores")
     .action(async (name: string, flags: ClientFlags) => {
