@@ -8,6 +8,8 @@ export type RefusalCode =
   | "method_not_allowed"
   | "fact_unknown"
   | "fact_retracted"
+  | "fact_not_retracted"
+  | "fact_forgotten"
   | "fact_superseded"
   | "fact_mismatch"
   | "starts_too_early"

@@ -152,6 +152,9 @@ export interface Fact {
   trust: "attested" | "claimed";
   txTime: string;
   timelineId: string;
+  derivedFrom?: string[];
+  /** Its value was erased, and reads as null. */
+  forgotten?: true;
 }
 
 export interface SlotUnit {
@@ -173,10 +176,12 @@ export interface SlotUnit {
     kind: string | null;
     evidence: string | null;
     actor: string;
+    forgotten?: true;
   }[];
   alternatives: Json[];
   blindspots: { t_from: number; t_to: number | null }[];
   event_count: number;
+  forgotten?: true;
 }
 
 interface Scope {

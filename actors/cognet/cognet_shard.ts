@@ -12,7 +12,7 @@ import { PostOffice } from "./host/mailbox.ts";
 import { type Complaint, deliverWrites } from "./host/memory_writes.ts";
 import { Runner, type RunnerSetting } from "./host/runner.ts";
 import type { Sandboxes } from "./host/sandboxes.ts";
-import { CognetIndex, cognetSchema, type OutboxParcel } from "./index/cognet_index.ts";
+import { CognetIndex, cognetSchema, isForLedger, type OutboxParcel } from "./index/cognet_index.ts";
 import type { CognetMessage } from "./message.ts";
 import type { Outside } from "./outside/outside.ts";
 import { type CognetQueries, cognetQueries } from "./queries.ts";
@@ -120,7 +120,7 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
       if (entry.kind !== "tick") continue;
       this.#totals.ticksTotal++;
       this.#totals.outputsTotal += entry.outputs?.length ?? 0;
-      if (entry.writes) this.#outbox.add({ position, entry: this.index.parcelOf(entry) });
+      if (isForLedger(entry)) this.#outbox.add({ position, entry: this.index.parcelOf(entry) });
     }
     this.context.trim(this.index.trimmedAt);
   }

@@ -51,6 +51,11 @@ export function logOf({ outputs = [], time, seq, parked }: Tick, event: BodyEven
   ];
 }
 
+/** The facts and notes' revisions that a tick read. */
+export function readsOf({ calls = [] }: Tick): string[] {
+  return [...new Set(calls.flatMap((call) => "reply" in call && "read" in call.reply ? call.reply.read ?? [] : []))];
+}
+
 const blobScheme = "ganglion:blob/";
 
 export function blobUri(hash: string): string {

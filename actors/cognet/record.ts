@@ -157,7 +157,8 @@ export type Request =
   | { ask: "service"; name: string; method: "complete" | "call"; input: Json }
   | { ask: "run"; code: string };
 
-export type Reply = { value: Json } | { error: string };
+/** `read` has the facts and notes' revisions that the value shows, and `claimed` says that not all are attested. */
+export type Reply = { value: Json; read?: string[]; claimed?: true } | { error: string };
 
 /** A call that resolved inside the tick has its `reply`. A slow one has an `id`, and its reply is a later tick's cause. */
 export type Call = { request: Request } & ({ reply: Reply } | { id: number });
@@ -220,11 +221,15 @@ export interface TickEntry extends InstanceId, Tick {
   session: string;
   /** On a tick that wrote to the ledger or was parked. */
   version?: string;
+  /** What the ledger must hear of its reads: all of them if it wrote, and otherwise those that may be new. */
+  reads?: string[];
+  /** Something that it wrote or read has been erased from it. */
+  forgotten?: true;
   /** Set by a restore, on a tick whose writes the restored ledger already has. */
   delivered?: true;
 }
 
-/** The ledger has decided every write of the ticks up to this journal position. */
+/** The ledger has taken the reads and decided every write of the ticks up to this journal position. */
 export interface DeliveredEntry {
   kind: "delivered";
   position: number;

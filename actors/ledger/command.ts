@@ -1,9 +1,12 @@
 /** What a ledger's inbox holds: requests that are well formed, but not yet decided. */
 
 import type { Refusal } from "../refusal.ts";
-import type { ClaimEntry, LedgerEvent, Origin, WriteEvent } from "./entry.ts";
+import type { ClaimEntry, LedgerEvent, Origin, Reader, WriteEvent } from "./entry.ts";
 
-type Content = Omit<WriteEvent, keyof Origin | "kind" | "eventId" | "factId" | "txTime" | "timelineId" | "validFrom">;
+type Content = Omit<
+  WriteEvent,
+  keyof Origin | "kind" | "eventId" | "factId" | "txTime" | "timelineId" | "validFrom" | "forgotten"
+>;
 
 /** For an `end`, `supersedes` names a fact of the timeline to be ended. `validFrom` defaults to the transaction time. */
 export interface Write extends Content {
@@ -16,6 +19,16 @@ export interface Retraction {
   subject: string;
   factId: string;
   reason: string;
+  cascadeId?: string;
+}
+
+/** With a `cascadeId`, only a retraction of that cascade is reversed. */
+export interface Reinstatement extends Omit<Retraction, "op"> {
+  op: "reinstate";
+}
+
+export interface Forgetting extends Omit<Retraction, "op" | "cascadeId"> {
+  op: "forget";
 }
 
 /** An event that another ledger recorded. It is taken only directly behind the subject's event `after`. */
@@ -27,12 +40,22 @@ export interface Import {
 }
 
 /** `id` becomes the id of the event and of its fact. A ledger that has seen the id skips the command. */
-export type Command = { id: string } & (((Write | Retraction) & { origin: Origin }) | Import);
+export type Command =
+  & { id: string }
+  & (((Write | Retraction | Reinstatement | Forgetting) & { origin: Origin }) | Import);
 
 export interface Claim extends Pick<ClaimEntry, "key" | "payload" | "requestId"> {
   op: "claim";
 }
 
-export type LedgerMessage = Command | Claim;
+/** Says what a reader was given. A caller's step is the shard's to count. Sending it twice does no harm. */
+export interface Read {
+  op: "read";
+  reader: Reader;
+  ids: string[];
+  tick?: { n: number; wrote: boolean };
+}
+
+export type LedgerMessage = Command | Claim | Read;
 
 export type Outcome = LedgerEvent | Refusal;

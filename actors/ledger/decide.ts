@@ -2,8 +2,17 @@
 
 import { isRefusal, quote, type Refusal, refuse } from "../refusal.ts";
 import { formatTime } from "../time.ts";
-import type { Command, Import, Outcome, Retraction, Write } from "./command.ts";
-import { factNamedBy, type LedgerEvent, type Origin, type Topic, type WriteEvent } from "./entry.ts";
+import type { Command, Forgetting, Import, Outcome, Reinstatement, Retraction, Write } from "./command.ts";
+import {
+  factNamedBy,
+  isWrite,
+  type LedgerEvent,
+  type Origin,
+  type RetractEvent,
+  type Source,
+  type Topic,
+  type WriteEvent,
+} from "./entry.ts";
 
 export interface StoredFact {
   event: WriteEvent;
@@ -13,6 +22,12 @@ export interface StoredFact {
 /** What a subject's ledger holds, including what was decided earlier in the same commit. */
 export interface Holdings {
   fact(factId: string): StoredFact | undefined;
+  /** A fact or a note's revision. */
+  source(id: string): Source | undefined;
+  /** The last retraction of a fact. */
+  retractionOf(factId: string): RetractEvent | undefined;
+  /** The state events whose `old` tells of this fact. */
+  echoesOf(factId: string): string[];
   /** The first unretracted entry recorded after this fact on its timeline. */
   successorOf(factId: string): string | undefined;
   /** The key of the subject's last event, or null if it has none. */
@@ -25,6 +40,10 @@ export function decide(command: Command, holdings: Holdings, txTime: number): Ou
       return decideImport(command, holdings);
     case "retract":
       return decideRetraction(command, holdings, txTime);
+    case "reinstate":
+      return decideReinstatement(command, holdings, txTime);
+    case "forget":
+      return decideForgetting(command, holdings, txTime);
     default:
       return decideWrite(command, holdings, txTime);
   }
@@ -86,13 +105,46 @@ function joinable(write: Write, factId: string, validFrom: number, holdings: Hol
 }
 
 function decideRetraction(command: Sent<Retraction>, holdings: Holdings, txTime: number): Outcome {
-  const { id, factId, reason, origin } = command;
+  const { id, factId, reason, cascadeId, origin } = command;
   const cannot = `Cannot retract ${quote(factId)}`;
   const fact = holdings.fact(factId);
   if (!fact) return unknownFact(cannot);
   if (fact.retracted) return alreadyRetracted(cannot);
   const { subject, predicate, space } = fact.event;
-  return { kind: "retract", eventId: id, factId, txTime, subject, predicate, space, reason, ...origin };
+  return { kind: "retract", eventId: id, factId, txTime, subject, predicate, space, reason, cascadeId, ...origin };
+}
+
+function decideReinstatement(command: Sent<Reinstatement>, holdings: Holdings, txTime: number): Outcome {
+  const { id, factId, reason, cascadeId, origin } = command;
+  const cannot = `Cannot reinstate ${quote(factId)}`;
+  const fact = holdings.fact(factId);
+  if (!fact) return unknownFact(cannot);
+  if (!fact.retracted) return notRetracted(cannot);
+  if (cascadeId !== undefined && holdings.retractionOf(factId)?.cascadeId !== cascadeId) {
+    return refuse("fact_retracted", `${cannot}: it has been retracted again since that cascade`);
+  }
+  const { subject, predicate, space } = fact.event;
+  return { kind: "reinstate", eventId: id, factId, txTime, subject, predicate, space, reason, ...origin };
+}
+
+function decideForgetting(command: Sent<Forgetting>, holdings: Holdings, txTime: number): Outcome {
+  const { id, factId, reason, origin } = command;
+  const cannot = `Cannot forget ${quote(factId)}`;
+  const source = holdings.source(factId);
+  if (!source) return unknownFact(cannot);
+  if (source.forgotten) return refuse("fact_forgotten", `${cannot}: it is already forgotten`);
+  const { subject, space } = source;
+  const head = { kind: "forget", eventId: id, factId, txTime, subject } as const;
+  if (source.kind === "note") return { ...head, space, note: source.name, reason, ...origin };
+  const echoes = holdings.echoesOf(factId);
+  return {
+    ...head,
+    predicate: source.predicate,
+    space,
+    reason,
+    echoes: echoes.length > 0 ? echoes : undefined,
+    ...origin,
+  };
 }
 
 /**
@@ -105,8 +157,8 @@ export function decideImport({ event, after }: Import, holdings: Pick<Holdings, 
     `Cannot import into ${quote(event.subject)}: it holds events that don't come before this one in the file`,
   );
   const factId = factNamedBy(event);
-  if (factId === undefined) return subjectNotEmpty ?? event;
-  const cannot = `Cannot ${event.kind === "retract" ? "retract" : "supersede"} ${quote(factId)}`;
+  if (factId === undefined || (event.kind === "forget" && event.note !== undefined)) return subjectNotEmpty ?? event;
+  const cannot = `Cannot ${isWrite(event) ? "supersede" : event.kind} ${quote(factId)}`;
   const fact = holdings.fact(factId);
   if (!fact) return subjectNotEmpty ?? unknownFact(cannot);
   return mismatchOf(fact.event, event, cannot) ?? misfitOf(fact, event, cannot) ?? subjectNotEmpty ?? event;
@@ -114,13 +166,18 @@ export function decideImport({ event, after }: Import, holdings: Pick<Holdings, 
 
 function misfitOf(fact: StoredFact, event: LedgerEvent, cannot: string): Refusal | null {
   if (event.kind === "retract") return fact.retracted ? alreadyRetracted(cannot) : null;
-  return event.timelineId === fact.event.timelineId
+  if (event.kind === "reinstate") return fact.retracted ? null : notRetracted(cannot);
+  return !isWrite(event) || event.timelineId === fact.event.timelineId
     ? null
     : refuse("fact_mismatch", `${cannot}: it is on another timeline`);
 }
 
 function alreadyRetracted(cannot: string): Refusal {
   return refuse("fact_retracted", `${cannot}: it is already retracted`);
+}
+
+function notRetracted(cannot: string): Refusal {
+  return refuse("fact_not_retracted", `${cannot}: it is not retracted`);
 }
 
 export function unknownFact(cannot: string): Refusal {

@@ -1,5 +1,6 @@
+import { echoesOf } from "./blanking.ts";
 import type { Holdings, StoredFact } from "./decide.ts";
-import { keyOf, type LedgerEvent } from "./entry.ts";
+import { isWrite, keyOf, type LedgerEvent, type RetractEvent, type Source } from "./entry.ts";
 import type { LedgerIndex } from "./ledger_index.ts";
 
 /**
@@ -21,6 +22,12 @@ export class Draft implements Disposable {
   holdingsOf(subject: string): Holdings {
     return {
       fact: (factId: string): StoredFact | undefined => this.#indexFor(subject).fact(factId),
+      source: (id: string): Source | undefined => this.#indexFor(subject).source(id)?.event,
+      retractionOf: (factId: string): RetractEvent | undefined => this.#indexFor(subject).retractionOf(factId),
+      echoesOf: (factId: string): string[] => {
+        const fact = this.#indexFor(subject).fact(factId);
+        return fact ? echoesOf(this.index.db, fact) : [];
+      },
       successorOf: (factId: string): string | undefined =>
         this.#indexFor(subject).db.get<{ id: string }>(
           `SELECT later.id FROM events AS fact JOIN events AS later INDEXED BY events_by_timeline USING (timeline)
@@ -37,7 +44,7 @@ export class Draft implements Disposable {
   [Symbol.dispose](): void {
     if (this.#stored.length === 0) return;
     this.index.db.exec("ROLLBACK TO draft; RELEASE draft");
-    for (const event of this.#stored) if (event.kind !== "retract") this.index.timelines.evict(event);
+    for (const event of this.#stored) if (isWrite(event)) this.index.timelines.evict(event);
   }
 
   #indexFor(subject: string): LedgerIndex {

@@ -8,10 +8,11 @@ import { KnownTimeline } from "./known_timeline.ts";
 import type { LedgerIndex } from "./ledger_index.ts";
 import { lanes } from "./marks.ts";
 import { type Stretch, stretchAt, stretches } from "./rule.ts";
+import { type Scoped, scopeTest } from "./scope.ts";
 import { publicTimelineId, type TimelineKey, timelineKey } from "./timelines.ts";
 import { type Fact, showStretch } from "./views.ts";
 
-export interface AsOfQuery extends Partial<Topic> {
+export interface AsOfQuery extends Partial<Topic>, Scoped {
   actor?: string;
   trust?: Trust;
   contains?: string;
@@ -28,12 +29,14 @@ export async function factsAsOf(
   const page = new PageBuilder<Keyed<TimelineKey, Fact>>(query.limit);
   const knowledge = { txAt, attestedOnly: query.trust === "attested" };
   const pacer = new Pacer();
+  const isInScope = scopeTest(query.within);
   for (const timeline of index.timelines.matching(query, query.after)) {
+    if (pacer.isDue) await pacer.rest();
+    if (!isInScope(timeline)) continue;
     const stretch = stretchAt(new KnownTimeline(index, timeline, knowledge), query.validAt ?? txAt);
     if (stretch?.state === "believed" && isWanted(stretch.event, query)) {
       if (!page.add({ key: timelineKey(timeline), item: showStretch(stretch) }, stretch.bytes)) break;
     }
-    if (pacer.isDue) await pacer.rest();
   }
   return page.page;
 }
@@ -43,7 +46,9 @@ function isWanted(event: WriteEvent, { actor, trust, contains }: AsOfQuery): boo
     (contains === undefined || holdsText(event.value, contains.toLowerCase()));
 }
 
-function holdsText(value: unknown, text: string): boolean {
+/** Whether a value holds `text`, which must be in lower case. */
+export function holdsText(value: unknown, text: string): boolean {
+  if (value === undefined) return false;
   if (typeof value !== "object" || value === null) return String(value).toLowerCase().includes(text);
   const parts = Array.isArray(value) ? value : Object.entries(value).flat();
   return parts.some((part) => holdsText(part, text));
@@ -51,7 +56,7 @@ function holdsText(value: unknown, text: string): boolean {
 
 export type StretchKey = [validFrom: number, ...TimelineKey];
 
-export interface TimelineQuery extends Partial<Topic> {
+export interface TimelineQuery extends Partial<Topic>, Scoped {
   subjects?: string;
   timelineId?: string;
   from?: number;
@@ -91,7 +96,10 @@ export async function factsOverTime(
   };
 
   const from = Math.max(query.from ?? timeMinMs, after?.[0] ?? timeMinMs);
+  const isInScope = scopeTest(query.within);
   for (const timeline of index.timelines.matching(query)) {
+    if (pacer.isDue) await pacer.rest();
+    if (!isInScope(timeline)) continue;
     if (!matches(timeline.subject) || (query.timelineId && query.timelineId !== publicTimelineId(timeline))) continue;
     await advance(timelineKey(timeline), stretches(new KnownTimeline(index, timeline, { txAt }), from));
   }

@@ -18,7 +18,8 @@ export interface Point {
 }
 
 /** The SQL for `Knowledge`, whose values are the parameters `?2` and `?3`. `?1` is the timeline. */
-export const counts = "timeline = ?1 AND tx <= ?2 AND (retracted IS NULL OR retracted > ?2) AND attested >= ?3";
+export const counts = `timeline = ?1 AND tx <= ?2 AND (retracted IS NULL OR retracted > ?2) AND attested >= ?3
+  AND NOT EXISTS (SELECT 1 FROM lapses WHERE entry = seq AND began <= ?2 AND ended > ?2)`;
 
 /** One timeline as it was known at one transaction time: the searches that the rule is made of. */
 export class KnownTimeline {

@@ -1,12 +1,12 @@
 /** Takes in a part of another ledger's history, with its ids and its times. */
 
 import { limits } from "../../streams/limits.ts";
-import { sameJson } from "../json.ts";
 import { isRefusal, quote, type Refusal, refuse } from "../refusal.ts";
 import { formatTime } from "../time.ts";
+import { sameButForErasure } from "./blanking.ts";
 import type { Command } from "./command.ts";
 import { decideImport, type StoredFact } from "./decide.ts";
-import { factNamedBy, keyOf, type LedgerEvent } from "./entry.ts";
+import { factNamedBy, isWrite, keyOf, type LedgerEvent } from "./entry.ts";
 import type { Recorded } from "./ledger_index.ts";
 import type { LedgerReader } from "./ledger_reader.ts";
 import type { LedgerWriter } from "./ledger_writer.ts";
@@ -64,7 +64,7 @@ class Rehearsal {
     const command = { op: "import", id, subject, event, after: this.progress.get(subject) ?? null } as const;
     const held = this.recorded.get(id);
     if (held) {
-      if (!sameJson(asStored(held.event), asStored(event))) return idTaken(command, held.event);
+      if (!sameButForErasure(held.event, event)) return idTaken(command, held.event);
       if (held.after === command.after) this.progress.set(subject, id);
       return "present";
     }
@@ -76,8 +76,8 @@ class Rehearsal {
       lastKey: () => this.lastKeys.get(subject) ?? null,
     });
     if (isRefusal(outcome)) return outcome;
-    const undone = event.kind === "retract" && this.recorded.get(event.factId);
-    if (undone) undone.retracted = true;
+    const undone = (event.kind === "retract" || event.kind === "reinstate") && this.recorded.get(event.factId);
+    if (undone) undone.retracted = event.kind === "retract";
     this.recorded.set(id, { event, retracted: false, after: command.after });
     this.lastKeys.set(subject, id);
     this.progress.set(subject, id);
@@ -86,13 +86,8 @@ class Rehearsal {
 
   #fact(factId: string): StoredFact | undefined {
     const held = this.recorded.get(factId);
-    return held && held.event.kind !== "retract" ? { event: held.event, retracted: held.retracted } : undefined;
+    return held && isWrite(held.event) ? { event: held.event, retracted: held.retracted } : undefined;
   }
-}
-
-/** Without the fields that are undefined. */
-function asStored(event: LedgerEvent): unknown {
-  return JSON.parse(JSON.stringify(event));
 }
 
 function idTaken({ id, subject }: Command, holder: LedgerEvent): Refusal {

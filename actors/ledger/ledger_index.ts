@@ -1,20 +1,30 @@
 import { limits } from "../../streams/limits.ts";
 import { refuse } from "../refusal.ts";
+import { blanksSchema, noteBlank } from "../runtime/blanks.ts";
 import type { Database } from "../runtime/database.ts";
+import { blanked, withoutOld } from "./blanking.ts";
 import type { Outcome } from "./command.ts";
 import type { StoredFact } from "./decide.ts";
 import {
   type ClaimEntry,
-  keyOf,
+  factNamedBy,
+  type ForgetEvent,
+  isSource,
+  isWrite,
   type LedgerEntry,
   type LedgerEvent,
   type RetractEvent,
+  type Source,
   type WriteEvent,
 } from "./entry.ts";
 import { mark, markedLengthMin, marksSchema } from "./marks.ts";
+import { provenanceSchema, ProvenanceTables } from "./provenance/tables.ts";
 import { Timelines, timelinesSchema } from "./timelines.ts";
 
-/** An event's `seq` is its journal position. Only timeline entries have a `timeline` and the columns after it. */
+/**
+ * An event's `seq` is its journal position. Only timeline entries have a `timeline` and the columns after it.
+ * `retracted` is the time of the retraction in force, and `lapses` has those that were reversed.
+ */
 export const ledgerSchema = `
   CREATE TABLE events (
     seq INTEGER PRIMARY KEY, id TEXT NOT NULL, subject TEXT, tx INTEGER, about TEXT,
@@ -28,11 +38,14 @@ export const ledgerSchema = `
   CREATE INDEX bounded_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NOT NULL;
   CREATE INDEX bounded_ends ON events (timeline, until, seq, tx, retracted, attested, starts) WHERE until IS NOT NULL;
   CREATE INDEX bounded_spans ON events (timeline, span, starts, until, tx, retracted, attested) WHERE until IS NOT NULL;
+  CREATE TABLE lapses (entry INTEGER, began INTEGER, ended INTEGER);
+  CREATE INDEX lapses_by_entry ON lapses (entry, began, ended);
+  CREATE TABLE cascades (id TEXT, seq INTEGER, PRIMARY KEY (id, seq)) WITHOUT ROWID;
   CREATE TABLE refusals (id TEXT PRIMARY KEY, code TEXT, message TEXT, tx INTEGER) WITHOUT ROWID;
   CREATE TABLE claims (key TEXT PRIMARY KEY, payload TEXT, requestId TEXT, tx INTEGER) WITHOUT ROWID;
   CREATE INDEX claims_by_age ON claims (tx);
   CREATE TABLE clock (id INTEGER PRIMARY KEY, latestTx INTEGER, ceiling INTEGER);
-  ${timelinesSchema} ${marksSchema}
+  ${timelinesSchema} ${marksSchema} ${provenanceSchema} ${blanksSchema}
 `;
 
 /** A bounded entry of span k lasts at most 4^k ms, so those that cover an instant start at most that long before it. */
@@ -52,6 +65,7 @@ export interface Recorded {
 /** The events of one shard's subjects, folded into tables. */
 export class LedgerIndex {
   readonly timelines: Timelines;
+  readonly provenance: ProvenanceTables;
   /** The journal position of the last event. */
   end: number;
   /** The latest transaction time of any event, and the latest time that any entry vouches for. */
@@ -60,6 +74,7 @@ export class LedgerIndex {
 
   constructor(readonly db: Database) {
     this.timelines = new Timelines(db);
+    this.provenance = new ProvenanceTables(db);
     this.end = db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM events")?.seq ?? 0;
     const clock = db.get<{ latestTx: number; ceiling: number }>("SELECT latestTx, ceiling FROM clock");
     this.latestTx = clock?.latestTx ?? 0;
@@ -70,6 +85,8 @@ export class LedgerIndex {
     switch (entry.kind) {
       case "ceiling":
         return this.#advance(this.latestTx, entry.time);
+      case "read":
+        return this.provenance.storeRead(entry);
       case "claim":
         this.db.run("DELETE FROM claims WHERE tx <= ?", entry.txTime - limits.idempotencyMs);
         this.db.run("REPLACE INTO claims VALUES (?, ?, ?, ?)", entry.key, entry.payload, entry.requestId, entry.txTime);
@@ -92,8 +109,22 @@ export class LedgerIndex {
 
   /** Puts an event into the tables, and leaves the clock alone. */
   store(event: LedgerEvent, seq: number): void {
-    if (event.kind === "retract") this.#storeRetraction(event, seq);
-    else this.#storeWrite(event, seq);
+    this.provenance.storeLinks(event, seq);
+    if (isWrite(event)) return this.#storeWrite(event, seq);
+    this.db.run(
+      "INSERT INTO events (seq, id, subject, tx, about, json) VALUES (?, ?, ?, ?, ?, ?)",
+      ...[seq, event.eventId, event.subject, event.txTime, factNamedBy(event) ?? null, JSON.stringify(event)],
+    );
+    switch (event.kind) {
+      case "retract":
+        if (event.cascadeId) this.db.run("INSERT INTO cascades VALUES (?, ?)", event.cascadeId, seq);
+        return void this.db.run("UPDATE events SET retracted = ? WHERE id = ?", event.txTime, event.factId);
+      case "reinstate":
+        this.db.run("INSERT INTO lapses SELECT seq, retracted, ? FROM events WHERE id = ?", event.txTime, event.factId);
+        return void this.db.run("UPDATE events SET retracted = NULL WHERE id = ?", event.factId);
+      case "forget":
+        return this.#forget(event);
+    }
   }
 
   /** What came of a command, or undefined if this shard has not seen it. */
@@ -112,6 +143,20 @@ export class LedgerIndex {
     );
     return row &&
       { seq: row.seq, timeline: row.timeline, retracted: row.retracted !== null, event: JSON.parse(row.json) };
+  }
+
+  /** A fact or a note's revision. */
+  source(id: string): { event: Source; seq: number; retracted: boolean } | undefined {
+    const sql = "SELECT seq, retracted, json FROM events WHERE id = ?";
+    const row = this.db.get<{ seq: number; retracted: number | null; json: string }>(sql, id);
+    const event: LedgerEvent | undefined = row && JSON.parse(row.json);
+    return row && event && isSource(event) ? { event, seq: row.seq, retracted: row.retracted !== null } : undefined;
+  }
+
+  retractionOf(factId: string): RetractEvent | undefined {
+    const sql = "SELECT json FROM events WHERE about = ? AND json ->> 'kind' = 'retract' ORDER BY seq DESC LIMIT 1";
+    const row = this.db.get<{ json: string }>(sql, factId);
+    return row && JSON.parse(row.json);
   }
 
   /** The key of the subject's last event, or of its last before the position `before`. */
@@ -155,12 +200,19 @@ export class LedgerIndex {
     for (const entry of this.db.all<Parameters<typeof mark>[2]>(sql, timeline.id)) mark(this.db, timeline.id, entry);
   }
 
-  #storeRetraction(event: RetractEvent, seq: number): void {
-    this.db.run(
-      "INSERT INTO events (seq, id, subject, tx, about, json) VALUES (?, ?, ?, ?, ?, ?)",
-      ...[seq, keyOf(event), event.subject, event.txTime, event.factId, JSON.stringify(event)],
-    );
-    this.db.run("UPDATE events SET retracted = ? WHERE id = ?", event.txTime, event.factId);
+  /** A journal that has been scrubbed holds the blanks already, and then this finds nothing to do. */
+  #forget({ factId, subject, echoes = [] }: ForgetEvent): void {
+    const source = this.source(factId);
+    if (source?.event.subject !== subject) return;
+    if (!source.event.forgotten) this.#replace(source.seq, blanked(source.event));
+    for (const echo of echoes.map((id) => this.fact(id))) {
+      if (echo?.event.state?.old !== undefined) this.#replace(echo.seq, withoutOld(echo.event));
+    }
+  }
+
+  #replace(seq: number, event: Source): void {
+    this.db.run("UPDATE events SET json = ? WHERE seq = ?", JSON.stringify(event), seq);
+    noteBlank(this.db, seq, event);
   }
 
   #advance(txTime: number, ceiling: number): void {

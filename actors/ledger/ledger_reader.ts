@@ -1,16 +1,18 @@
 import { z } from "../../deps.ts";
 import { decodeCursor, encodeCursor } from "../cursor.ts";
 import { isRefusal, quote, type Refusal } from "../refusal.ts";
+import type { FeedPage, FeedRequest } from "../runtime/feed.ts";
 import { compareKeys, type Keyed, mergePages, type Page } from "../runtime/paging.ts";
 import { partitionsFor } from "../runtime/partition.ts";
 import type { Shards } from "../runtime/shard_kind.ts";
 import { formatTime } from "../time.ts";
 import type { LedgerMessage } from "./command.ts";
 import { unknownFact } from "./decide.ts";
-import { keyOf } from "./entry.ts";
+import { keyOf, type LedgerEvent } from "./entry.ts";
 import type { Recorded } from "./ledger_index.ts";
-import type { FactHeader, LedgerQueries, When } from "./queries.ts";
+import type { EventFilter, LedgerQueries, SourceHeader, When } from "./queries.ts";
 import type { asOfRequest, stateChainRequest, timelineRequest } from "./requests.ts";
+import { type Scope, type Scoped, scopeTest } from "./scope.ts";
 import type { Slot } from "./slots.ts";
 import { type EventView, type Fact, showEvent } from "./views.ts";
 
@@ -36,7 +38,17 @@ export function* inQuestions<Item>(items: readonly Item[]): Generator<Item[]> {
 
 /** Reads the ledger as a whole, whichever shards its subjects are on. */
 export class LedgerReader {
-  constructor(readonly shards: LedgerShards) {}
+  /** Whether something lies in the scope. */
+  readonly sees: (place: { subject: string; space: string }) => boolean;
+
+  constructor(readonly shards: LedgerShards, readonly scope?: Scope) {
+    this.sees = scopeTest(scope);
+  }
+
+  /** The same ledger, in which all that lies outside `scope` doesn't seem to exist. A writer on it writes only there. */
+  within(scope: Scope | undefined): LedgerReader {
+    return new LedgerReader(this.shards, scope);
+  }
 
   async asOf(
     request: z.output<typeof asOfRequest>,
@@ -62,10 +74,10 @@ export class LedgerReader {
     return isRefusal(page) ? page : { facts: page.items, txAt: formatTime(page.txAt), cursor: page.cursor };
   }
 
-  /** The slots, and the facts whose values they show as current. */
+  /** The slots, and the facts whose values they show, of which some may be only `claimed`. */
   async stateChain(
     request: z.output<typeof stateChainRequest>,
-  ): Promise<{ chain: StateChain; factIds: string[] } | Refusal> {
+  ): Promise<{ chain: StateChain; factIds: string[]; claimed: boolean } | Refusal> {
     const query = { ...request, predicate: request.slot, includeRetired: request.include_retired };
     let count = 0;
     const page = await this.#gather(request, timelineKey, async (partition, paging) => {
@@ -76,27 +88,36 @@ export class LedgerReader {
     if (isRefusal(page)) return page;
     const items = page.items.map(({ slot }) => slot);
     const chain = { count, kept: items.length, truncated: page.cursor !== null, items, cursor: page.cursor };
-    return { chain, factIds: page.items.flatMap(({ factIds }) => factIds) };
+    const claimed = page.items.some(({ claimed }) => claimed);
+    return { chain, factIds: page.items.flatMap(({ factIds }) => factIds), claimed };
+  }
+
+  /** One shard's part of the feed of events. */
+  events(partition: number, query: EventFilter & FeedRequest): Promise<FeedPage<LedgerEvent>> {
+    return this.shards.ask(partition, "events", { ...query, within: this.scope });
   }
 
   async history(factId: string): Promise<EventView[] | Refusal> {
     const answers = await Promise.all(
       this.#everywhere().map((partition) => this.shards.ask(partition, "history", factId)),
     );
-    return answers.find((events) => events !== null)?.map(showEvent) ??
+    return answers.find((events) => events?.every(this.sees))?.map(showEvent) ??
       unknownFact(`Cannot give the history of ${quote(factId)}`);
   }
 
-  /** Finds facts by id. An id says nothing of its subject, since an imported one may be anything, so every shard is asked. */
-  async locate(factIds: Iterable<string>): Promise<Map<string, FactHeader>> {
+  /**
+   * Finds facts and notes' revisions by id. An id says nothing of its subject, since an imported one may be anything, so
+   * every shard is asked.
+   */
+  async locate(factIds: Iterable<string>): Promise<Map<string, SourceHeader>> {
     const facts = await this.#search(factIds, (partition, ids) => this.shards.ask(partition, "locate", ids));
-    return new Map(facts.map((fact) => [fact.factId, fact]));
+    return new Map(facts.filter(this.sees).map((fact) => [keyOf(fact), fact]));
   }
 
   /** Finds events of any kind by their keys. */
   async recorded(keys: Iterable<string>): Promise<Map<string, Recorded>> {
     const found = await this.#search(keys, (partition, ids) => this.shards.ask(partition, "recorded", ids));
-    return new Map(found.map((each) => [keyOf(each.event), each]));
+    return new Map(found.filter(({ event }) => this.sees(event)).map((each) => [keyOf(each.event), each]));
   }
 
   /** The key of the last event of each of these subjects that has one. */
@@ -123,7 +144,10 @@ export class LedgerReader {
   async #gather<Key extends (string | number)[], Item>(
     request: { subject?: string; txAt?: number; cursor?: string; limit: number },
     key: z.ZodType<Key>,
-    ask: (partition: number, paging: When & { after?: Key }) => Promise<Page<Keyed<Key, Item>> & { txAt: number }>,
+    ask: (
+      partition: number,
+      paging: When & Scoped & { after?: Key },
+    ) => Promise<Page<Keyed<Key, Item>> & { txAt: number }>,
   ): Promise<{ items: Item[]; txAt: number; cursor: string | null } | Refusal> {
     const resumed = request.cursor === undefined ? undefined : decodeCursor(z.tuple([z.int(), key]), request.cursor);
     if (isRefusal(resumed)) return resumed;
@@ -131,7 +155,9 @@ export class LedgerReader {
     const partitions = partitionsFor(request.subject, this.shards);
     const pinned = partitions.length > 1;
     const txAt = pinned ? Math.min(asked ?? Infinity, await this.now()) : asked;
-    const pages = await Promise.all(partitions.map((partition) => ask(partition, { txAt, pinned, after })));
+    const pages = await Promise.all(
+      partitions.map((partition) => ask(partition, { txAt, pinned, after, within: this.scope })),
+    );
     const answeredAt = Math.max(...pages.map((page) => page.txAt));
     const { items, more } = mergePages(pages, (a, b) => compareKeys(a.key, b.key), request.limit);
     const cursor = more ? encodeCursor([answeredAt, items.at(-1)?.key]) : null;

@@ -9,6 +9,7 @@ import { decide } from "./decide.ts";
 import { Draft } from "./draft.ts";
 import { keyOf, type LedgerEntry } from "./entry.ts";
 import { LedgerIndex, ledgerSchema } from "./ledger_index.ts";
+import { ReadLog } from "./provenance/read_log.ts";
 import { type LedgerQueries, ledgerQueries } from "./queries.ts";
 
 /** The ledger, as a kind of shard. `wallMs` is the clock that transaction time follows. */
@@ -49,7 +50,13 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
     const txTime = this.clock.stamp();
     const decided = new Set<string>();
     using draft = new Draft(this.index);
+    const reads = new ReadLog(this.index.provenance);
     for (const message of messages) {
+      if (message.op === "read") {
+        const entry = reads.decide(message, txTime);
+        if (entry) entries.push(entry);
+        continue;
+      }
       const id = message.op === "claim" ? message.key : message.id;
       if (decided.has(id)) continue;
       const entry = message.op === "claim" ? this.#claim(message, txTime) : this.#command(message, draft, txTime);

@@ -2,11 +2,12 @@ import { hashOf } from "../../streams/hash.ts";
 import { isRefusal, quote, type Refusal, refuse } from "../refusal.ts";
 import { pushBack } from "../runtime/backpressure.ts";
 import { partitionOf } from "../runtime/partition.ts";
-import type { Command, Outcome } from "./command.ts";
+import type { Command, Outcome, Read } from "./command.ts";
 import { mismatchOf, unknownFact } from "./decide.ts";
-import type { Origin } from "./entry.ts";
+import type { Origin, Reader } from "./entry.ts";
 import { inQuestions, type LedgerReader, type LedgerShards } from "./ledger_reader.ts";
-import type { FactHeader } from "./queries.ts";
+import { readerKey } from "./provenance/tables.ts";
+import type { SourceHeader } from "./queries.ts";
 import type { WriteRequest } from "./requests.ts";
 
 /** A write on its way to the ledger, with the id that it keeps however often it is sent. */
@@ -28,7 +29,31 @@ export class LedgerWriter {
   async write(submissions: readonly (Submission | Refusal)[]): Promise<Outcome[] | Refusal> {
     const named = submissions.flatMap((each) => isRefusal(each) ? [] : factsNamedBy(each.request));
     const facts = named.length > 0 ? await this.reader.locate(named) : noFacts;
-    return await this.send(submissions.map((each) => isRefusal(each) ? each : commandFor(each, facts)));
+    return await this.send(
+      submissions.map((each) =>
+        isRefusal(each) ? each : this.#outOfScope(each.request, facts) ?? commandFor(each, facts)
+      ),
+    );
+  }
+
+  /** Records reads, and resolves once they are on disk. A refusal means that none of them was sent. */
+  async record(reads: readonly Omit<Read, "op">[]): Promise<Refusal | null> {
+    const messages = reads.flatMap((read) =>
+      Array.from(inQuestions(read.ids), (ids): Read => ({ ...read, op: "read", ids }))
+    );
+    const routed = Map.groupBy(messages, ({ reader }) => partitionOf(readerKey(reader), this.shards));
+    const refusal = pushBack(this.shards, routed.keys());
+    if (refusal) return refusal;
+    await Promise.all(Array.from(routed, async ([partition, sent]) => {
+      await this.shards.ask(partition, "now", null, await this.shards.send(partition, sent));
+    }));
+    return null;
+  }
+
+  /** How far a reader has got. A write that cites this step may rest on every read that has been answered by now. */
+  stepOf(reader: Reader): Promise<number> {
+    const key = readerKey(reader);
+    return this.shards.ask(partitionOf(key, this.shards), "step", key);
   }
 
   /** Sends commands that are ready, each subject's in order, and waits until they are decided and on disk. */
@@ -74,9 +99,22 @@ export class LedgerWriter {
       `Cannot use the Idempotency-Key ${quote(idempotencyKey)}: it was used for another request`,
     );
   }
+
+  #outOfScope(request: WriteRequest, facts: ReadonlyMap<string, SourceHeader>): Refusal | null {
+    if (!this.reader.scope || "factId" in request) return null;
+    if (!this.reader.sees(request)) {
+      const place = `${quote(request.subject)} in the space ${quote(request.space)}`;
+      return refuse("forbidden", `Cannot write to ${place}: that is outside this token's limits`);
+    }
+    // The shard would say how a fact outside the scope differs, and so that there is one.
+    const { supersedes } = request;
+    return supersedes === undefined || facts.has(supersedes)
+      ? null
+      : unknownFact(`Cannot supersede ${quote(supersedes)}`);
+  }
 }
 
-const noFacts: ReadonlyMap<string, FactHeader> = new Map();
+const noFacts: ReadonlyMap<string, SourceHeader> = new Map();
 
 /** The facts that must be looked up before a request can be sent. */
 export function factsNamedBy(request: WriteRequest): string[] {
@@ -88,13 +126,13 @@ export function factsNamedBy(request: WriteRequest): string[] {
 
 function commandFor(
   { id, request, origin: sender }: Submission,
-  facts: ReadonlyMap<string, FactHeader>,
+  facts: ReadonlyMap<string, SourceHeader>,
 ): Command | Refusal {
   const origin = request.externalId === undefined ? sender : { ...sender, externalId: request.externalId };
   if ("factId" in request) {
     const cannot = `Cannot ${request.op} ${quote(request.factId)}`;
     const fact = facts.get(request.factId);
-    if (!fact) return unknownFact(cannot);
+    if (!fact || fact.kind === "note") return unknownFact(cannot);
     const { factId, subject, predicate, space } = fact;
     if (request.op === "retract") return { op: "retract", id, origin, subject, factId, reason: request.reason };
     const { validFrom, validTo } = request;
@@ -103,7 +141,8 @@ function commandFor(
   }
   // The subject's own shard can't tell a fact of another shard from one that doesn't exist.
   const prior = request.supersedes === undefined ? undefined : facts.get(request.supersedes);
-  const mismatch = prior && mismatchOf(prior, request, `Cannot supersede ${quote(prior.factId)}`);
+  const mismatch = prior && prior.kind !== "note" &&
+    mismatchOf(prior, request, `Cannot supersede ${quote(prior.factId)}`);
   if (mismatch) return mismatch;
   if (!request.derivedFrom) return { ...request, id, origin };
   const missing = request.derivedFrom.find((factId) => !facts.has(factId));

@@ -3,9 +3,10 @@ import { type FeedPage, type FeedRequest, readFeed } from "../runtime/feed.ts";
 import type { ShardContext } from "../runtime/shard_kind.ts";
 import type { LedgerClock } from "./clock.ts";
 import type { Outcome } from "./command.ts";
-import type { ClaimEntry, LedgerEvent, WriteEvent } from "./entry.ts";
-import { type AsOfQuery, factsAsOf, factsOverTime, historyOf, type TimelineQuery } from "./fact_queries.ts";
+import type { ClaimEntry, LedgerEvent, NoteEvent, WriteEvent } from "./entry.ts";
+import { type AsOfQuery, factsAsOf, factsOverTime, historyOf, holdsText, type TimelineQuery } from "./fact_queries.ts";
 import type { LedgerIndex, Recorded } from "./ledger_index.ts";
+import { type Scoped, scopeTest } from "./scope.ts";
 import { type SlotQuery, slotsOf } from "./slots.ts";
 
 /** The transaction time to answer at. Unless it is `pinned` for several shards, one in the future means now. */
@@ -14,10 +15,11 @@ export interface When {
   pinned?: boolean;
 }
 
-export interface EventFilter {
+export interface EventFilter extends Scoped {
   subject?: string;
   space?: string;
   actor?: string;
+  contains?: string;
   txFrom?: number;
   txTo?: number;
 }
@@ -25,13 +27,17 @@ export interface EventFilter {
 /** A fact without its value: what is needed to route a command to it, or to link to it. */
 export type FactHeader = Omit<WriteEvent, "value" | "state">;
 
+export type SourceHeader = FactHeader | Omit<NoteEvent, "text">;
+
 type AtTxTime<Query, Answer> = (query: Query & When) => Promise<Awaited<Answer> & { txAt: number }>;
 
 export interface LedgerQueries {
   now(input: null): number;
   outcomes(ids: string[]): Outcome[];
   claim(key: string): Pick<ClaimEntry, "payload" | "requestId"> | null;
-  locate(factIds: string[]): FactHeader[];
+  locate(ids: string[]): SourceHeader[];
+  /** The step of a reader's last read, by its key. */
+  step(reader: string): number;
   recorded(keys: string[]): Recorded[];
   lastKeys(subjects: string[]): { subject: string; key: string }[];
   /** Returns once everything up to a transaction time is final. */
@@ -67,11 +73,12 @@ export function ledgerQueries({ index, clock, context, outcome }: Parts): Ledger
     now: () => clock.now(),
     outcomes: (ids) => ids.map((id) => outcome(id) ?? refuse("internal", `Cannot find what came of the write ${id}`)),
     claim: (key) => index.claim(key) ?? null,
-    locate: (factIds) =>
-      factIds.flatMap((factId) => {
-        const fact = index.fact(factId);
-        return fact ? [{ ...fact.event, value: undefined, state: undefined }] : [];
+    locate: (ids) =>
+      ids.flatMap((id) => {
+        const source = index.source(id);
+        return source ? [{ ...source.event, value: undefined, state: undefined, text: undefined }] : [];
       }),
+    step: (reader) => index.provenance.lastStep(reader),
     recorded: (keys) => keys.flatMap((key) => index.recorded(key) ?? []),
     lastKeys: (subjects) =>
       subjects.flatMap((subject) => {
@@ -93,6 +100,7 @@ function eventFeed(
   context: ShardContext,
 ): Promise<FeedPage<LedgerEvent>> {
   const { subject, space, actor, txFrom = -Infinity, txTo = Infinity } = query;
+  const [isInScope, text] = [scopeTest(query.within), query.contains?.toLowerCase()];
   const sql = `SELECT seq AS position, json FROM events WHERE ${subject === undefined ? "" : "subject = ? AND"} seq > ?
     ORDER BY seq LIMIT ?`;
   return readFeed(
@@ -102,7 +110,9 @@ function eventFeed(
       select: (json) => {
         const event: LedgerEvent = JSON.parse(json);
         const wanted = (space ?? event.space) === event.space && (actor ?? event.actor) === event.actor &&
-          event.txTime >= txFrom && event.txTime < txTo;
+          event.txTime >= txFrom && event.txTime < txTo && isInScope(event) &&
+          (text === undefined ||
+            holdsText("value" in event ? event.value : "text" in event ? event.text : undefined, text));
         return { time: event.txTime, items: wanted ? [event] : [] };
       },
     },

@@ -11,6 +11,7 @@ import { counts, KnownTimeline } from "./known_timeline.ts";
 import type { LedgerIndex } from "./ledger_index.ts";
 import { lanes } from "./marks.ts";
 import { stretchAt, stretches } from "./rule.ts";
+import { type Scoped, scopeTest } from "./scope.ts";
 import { type TimelineKey, timelineKey } from "./timelines.ts";
 
 const seconds = z.number().meta({ description: "Epoch seconds." });
@@ -23,6 +24,7 @@ export const historyRowView = z.object({
   kind: z.enum(stateKinds).nullable(),
   evidence: z.string().nullable(),
   actor: z.string(),
+  forgotten: z.literal(true).optional(),
 });
 
 export const slotView = z.object({
@@ -44,12 +46,13 @@ export const slotView = z.object({
   blindspots: z.array(z.object({ t_from: seconds, t_to: seconds.nullable() }))
     .meta({ description: "The stretches in which a reading had expired." }),
   event_count: z.number(),
+  forgotten: z.literal(true).optional().meta({ description: "The current value was erased, and reads as null." }),
 }).meta({ id: "Slot" });
 
 export type Slot = z.infer<typeof slotView>;
 export type HistoryRow = z.infer<typeof historyRowView>;
 
-export interface SlotQuery extends Partial<Topic> {
+export interface SlotQuery extends Partial<Topic>, Scoped {
   includeRetired: boolean;
   history: boolean;
   validAt?: number;
@@ -57,10 +60,11 @@ export interface SlotQuery extends Partial<Topic> {
   limit: number;
 }
 
-/** A slot, with the facts whose values it shows as current. */
+/** A slot, with the facts whose values it shows, and whether any of those is only claimed. */
 export interface SlotRead {
   slot: Slot;
   factIds: string[];
+  claimed: boolean;
 }
 
 /** A timeline's entries, from two indexes that hold them in valid-time order, so that no event is read or sorted. */
@@ -77,10 +81,11 @@ export async function slotsOf(
   const page = new PageBuilder<Keyed<TimelineKey, SlotRead>>(query.limit);
   const at = query.validAt ?? txAt;
   const pacer = new Pacer();
+  const isInScope = scopeTest(query.within);
   let count = 0;
   for (const timeline of index.timelines.matching(query)) {
     if (pacer.isDue) await pacer.rest();
-    if (timeline.timelineId !== "") continue;
+    if (timeline.timelineId !== "" || !isInScope(timeline)) continue;
     const known = new KnownTimeline(index, timeline, { txAt });
     const current = stretchAt(known, at);
     if (current?.state !== "believed" && !(query.includeRetired && eventCount(known) > 0)) continue;
@@ -93,9 +98,9 @@ export async function slotsOf(
   return { ...page.page, count };
 }
 
-export function historyRow({ validFrom, value, state, actor }: WriteEvent): HistoryRow {
+export function historyRow({ validFrom, value, state, actor, forgotten }: WriteEvent): HistoryRow {
   const { seq = null, old = null, kind = null, evidence = null } = state ?? {};
-  return { t: validFrom / 1000, seq, old, new: value ?? null, kind, evidence, actor };
+  return { t: validFrom / 1000, seq, old, new: value ?? null, kind, evidence, actor, forgotten };
 }
 
 function describe(known: KnownTimeline, at: number, txAt: number, withHistory: boolean): SlotRead {
@@ -103,6 +108,7 @@ function describe(known: KnownTimeline, at: number, txAt: number, withHistory: b
   const { valued, voiding } = lastValue(known, at);
   const active = valued && !voiding ? valued : null;
   const others = alternatives(known, at, txAt);
+  const past = withHistory ? history(known) : [];
   const slot: Slot = {
     subject,
     slot: predicate,
@@ -114,12 +120,15 @@ function describe(known: KnownTimeline, at: number, txAt: number, withHistory: b
     seq_from: valued?.state?.seq ?? null,
     seq_to: voiding?.seq ?? null,
     tier: valued?.state?.tier ?? "unspecified",
-    ...(withHistory ? { history: history(known) } : {}),
+    ...(withHistory ? { history: past.map(historyRow) } : {}),
     alternatives: others.map((event): Json => event.value ?? null),
     blindspots: blindspots(known, at),
     event_count: eventCount(known),
+    forgotten: active?.forgotten,
   };
-  return { slot, factIds: [...(active ? [active] : []), ...others].map((event) => event.factId) };
+  const shown = [...(active ? [active] : []), ...others, ...past];
+  const factIds = [...new Set(shown.map(({ factId }) => factId))];
+  return { slot, factIds, claimed: shown.some(({ trust }) => trust === "claimed") };
 }
 
 /** The last event that gave a value up to `at`, and when and by which event that was voided, if it is over. */
@@ -149,12 +158,12 @@ function* startingAt(known: KnownTimeline, at: number): Generator<WriteEvent> {
   for (const point of known.index.db.all<{ seq: number }>(sql, ...known.scope, at)) yield known.read(point).event;
 }
 
-function history(known: KnownTimeline): HistoryRow[] {
-  const page = new PageBuilder<HistoryRow>(limits.pageItemsMax);
+function history(known: KnownTimeline): WriteEvent[] {
+  const page = new PageBuilder<WriteEvent>(limits.pageItemsMax);
   const sql = `${entries} ORDER BY starts DESC, seq DESC LIMIT ${limits.pageItemsMax}`;
   for (const point of known.index.db.all<{ seq: number }>(sql, ...known.scope)) {
     const { event, bytes } = known.read(point);
-    if (!page.add(historyRow(event), bytes)) break;
+    if (!page.add(event, bytes)) break;
   }
   return page.items.reverse();
 }

@@ -14,6 +14,7 @@ const tick = z.strictObject({
   version: text,
   body: text,
   session: text,
+  n: z.int(),
   events: z.tuple([z.int(), z.int()]).optional(),
 });
 
@@ -30,7 +31,11 @@ const common = {
 const origin = {
   actor: text,
   trust: z.enum(["attested", "claimed"]),
-  receipt: z.strictObject({ id: text, tick: tick.optional() }),
+  receipt: z.strictObject({
+    id: text,
+    session: z.strictObject({ name, step: z.int() }).optional(),
+    tick: tick.optional(),
+  }),
   externalId: name.optional(),
 };
 
@@ -55,17 +60,55 @@ const write = z.strictObject({
   derivedFrom: z.array(name).optional(),
   state: state.optional(),
   ...origin,
+  forgotten: z.literal(true).optional(),
 }).check((field) => {
-  const { kind, value, validFrom, validTo = Infinity } = field.value;
+  const { kind, value, validFrom, validTo = Infinity, forgotten = false } = field.value;
   if (validTo <= validFrom) complain(field, "has a validTo that is not after its validFrom");
-  if ((kind === "end") !== (value === undefined)) complain(field, "must have a value unless it is an end");
+  if ((kind === "end" || forgotten) !== (value === undefined)) {
+    complain(field, "must have a value unless it is an end or was forgotten");
+  }
 });
 
-const retraction = z.strictObject({ kind: z.literal("retract"), ...common, reason: text, ...origin });
+const retraction = z.strictObject({
+  kind: z.literal("retract"),
+  ...common,
+  reason: text,
+  cascadeId: name.optional(),
+  ...origin,
+});
+
+const reinstatement = z.strictObject({ kind: z.literal("reinstate"), ...common, reason: text, ...origin });
+
+const forgetting = z.strictObject({
+  kind: z.literal("forget"),
+  ...common,
+  predicate: name.optional(),
+  note: name.optional(),
+  reason: text,
+  echoes: z.array(name).optional(),
+  ...origin,
+});
+
+const noteChange = z.strictObject({
+  kind: z.literal("note"),
+  eventId: name,
+  txTime: ms,
+  subject: name,
+  space: name,
+  name,
+  change: z.enum(["write", "transition", "close", "reopen", "trash", "restore"]),
+  text: text.optional(),
+  derivedFrom: z.array(name).optional(),
+  reason: text.optional(),
+  cascadeId: name.optional(),
+  ...origin,
+  forgotten: z.literal(true).optional(),
+});
 
 /** Strict, since a field that a later release added must not be dropped without a word. */
-export const storedEvent = z.discriminatedUnion("kind", [write, retraction]).check((field) => {
-  if (byteLength(JSON.stringify(field.value)) > limits.recordBytesMax) {
-    complain(field, `is larger than the limit of ${limits.recordBytesMax} bytes`, "too_large");
-  }
-}).meta({ id: "StoredEvent" }) satisfies z.ZodType<LedgerEvent>;
+export const storedEvent = z.discriminatedUnion("kind", [write, retraction, reinstatement, forgetting, noteChange])
+  .check((field) => {
+    if (byteLength(JSON.stringify(field.value)) > limits.recordBytesMax) {
+      complain(field, `is larger than the limit of ${limits.recordBytesMax} bytes`, "too_large");
+    }
+  }).meta({ id: "StoredEvent" }) satisfies z.ZodType<LedgerEvent>;

@@ -32,6 +32,7 @@ export const factView = z.object({
   txTime: instant,
   timelineId: z.string(),
   derivedFrom: z.array(z.string()).optional(),
+  forgotten: z.literal(true).optional().meta({ description: "Its value was erased, and reads as null." }),
 }).meta({ id: "Fact" });
 
 export const assertView = z.object({
@@ -67,10 +68,45 @@ export const retractView = z.object({
   factId: z.string(),
   ...topic,
   reason: z.string(),
+  cascadeId: z.string().optional(),
   ...origin,
 }).meta({ id: "RetractEvent" });
 
-export const eventView = z.discriminatedUnion("kind", [assertView, setView, endView, retractView]);
+const reinstateView = retractView.omit({ cascadeId: true }).extend({ kind: z.literal("reinstate") })
+  .meta({ id: "ReinstateEvent" });
+
+const forgetView = reinstateView.extend({
+  kind: z.literal("forget"),
+  predicate: z.string().optional(),
+  note: z.string().optional().meta({
+    description: "In place of `predicate`, when `factId` is a revision of this note.",
+  }),
+}).meta({ id: "ForgetEvent" });
+
+const noteEventView = z.object({
+  ...recorded,
+  kind: z.literal("note"),
+  subject: z.string(),
+  space: z.string(),
+  name: z.string(),
+  change: z.enum(["write", "transition", "close", "reopen", "trash", "restore"]),
+  text: z.string().optional(),
+  derivedFrom: z.array(z.string()).optional(),
+  reason: z.string().optional(),
+  cascadeId: z.string().optional(),
+  forgotten: z.literal(true).optional(),
+  ...origin,
+}).meta({ id: "NoteEvent" });
+
+export const eventView = z.discriminatedUnion("kind", [
+  assertView,
+  setView,
+  endView,
+  retractView,
+  reinstateView,
+  forgetView,
+  noteEventView,
+]);
 
 /** In an answer to a query, `validFrom` and `validTo` are those of the stretch that it wins. In an event, as written. */
 export type Fact = z.infer<typeof factView>;
@@ -81,7 +117,11 @@ export function showStretch({ event, from, to }: Stretch): Fact {
 }
 
 export function showEvent(event: LedgerEvent): EventView {
-  const { eventId, factId, subject, predicate, space, actor, trust } = event;
+  if (event.kind === "note") {
+    const { receipt: _receipt, externalId: _externalId, ...shown } = event;
+    return { ...shown, txTime: formatTime(event.txTime), source: sourceOf(event) };
+  }
+  const { eventId, factId, subject, space, actor, trust } = event;
   if (event.kind === "assert" || event.kind === "set") {
     const fact = showFact(event, event.validFrom, event.validTo);
     const { txTime } = fact;
@@ -90,8 +130,16 @@ export function showEvent(event: LedgerEvent): EventView {
       : { eventId, kind: "assert", txTime, fact, supersedes: event.supersedes ?? null };
   }
   const txTime = formatTime(event.txTime);
-  const common = { txTime, factId, subject, predicate, space, actor, source: sourceOf(event), trust };
-  if (event.kind === "retract") return { eventId, kind: "retract", ...common, reason: event.reason };
+  const whose = { space, actor, source: sourceOf(event), trust };
+  if (event.kind === "forget") {
+    const { predicate, note, reason } = event;
+    return { eventId, kind: "forget", txTime, factId, subject, predicate, note, ...whose, reason };
+  }
+  const common = { txTime, factId, subject, predicate: event.predicate, ...whose };
+  if (event.kind === "reinstate") return { eventId, kind: "reinstate", ...common, reason: event.reason };
+  if (event.kind === "retract") {
+    return { eventId, kind: "retract", ...common, reason: event.reason, cascadeId: event.cascadeId };
+  }
   return {
     eventId,
     kind: "end",
@@ -104,7 +152,7 @@ export function showEvent(event: LedgerEvent): EventView {
   };
 }
 
-function showFact(event: WriteEvent, from: number, to?: number): Fact {
+export function showFact(event: WriteEvent, from: number, to?: number): Fact {
   return {
     factId: event.factId,
     subject: event.subject,
@@ -120,6 +168,7 @@ function showFact(event: WriteEvent, from: number, to?: number): Fact {
     txTime: formatTime(event.txTime),
     timelineId: publicTimelineId(event),
     derivedFrom: event.derivedFrom,
+    forgotten: event.forgotten,
   };
 }
 

@@ -1,8 +1,10 @@
+import { isForLedger } from "../../actors/cognet/index/cognet_index.ts";
 import type { CognetMessage } from "../../actors/cognet/message.ts";
 import type { CognetEntry } from "../../actors/cognet/record.ts";
 import { bodyOf } from "../../actors/cognet/retention/record.ts";
 import type { LedgerMessage } from "../../actors/ledger/command.ts";
-import type { LedgerEntry } from "../../actors/ledger/entry.ts";
+import type { LedgerEntry, Reader } from "../../actors/ledger/entry.ts";
+import { readerKey } from "../../actors/ledger/provenance/tables.ts";
 import { partitionsFor } from "../../actors/runtime/partition.ts";
 import { Roster } from "../../actors/runtime/roster.ts";
 import { pause } from "../../streams/condition.ts";
@@ -45,16 +47,14 @@ export async function restore(store: Store, path: string): Promise<Restored> {
     } else if (line.is === "ledger") {
       const { entry } = line;
       ceiling = Math.max(ceiling, entry.kind === "ceiling" ? entry.time : entry.txTime);
-      if (entry.kind !== "ceiling") {
-        await ledger.record(entry.kind === "claim" ? entry.key : entry.subject, entry);
-      }
+      if (entry.kind !== "ceiling") await ledger.record(homeOf(entry), entry);
       if ("eventId" in entry) restored.events++;
     } else if (line.is === "tick") {
       const sorted = sorter.sort(line);
       if (sorted) await ticks.record(sorted.body, sorted.entry);
       if (sorted?.entry.kind === "event") restored.stimuli += sorted.entry.stimuli.length;
     } else if (line.is === "command") {
-      ledger.post(line.message.op === "claim" ? line.message.key : line.message.subject, line.message);
+      ledger.post(homeOf(line.message), line.message);
     } else if (line.is === "stimulus") {
       const { message, partition } = line;
       if ("body" in message) ticks.post(message.body, message);
@@ -67,6 +67,11 @@ export async function restore(store: Store, path: string): Promise<Restored> {
   await ticks.finish();
   await setRestoring(store, false);
   return restored;
+}
+
+/** The name by which a ledger's entry or message is partitioned. */
+function homeOf(item: { subject: string } | { key: string } | { reader: Reader }): string {
+  return "subject" in item ? item.subject : "key" in item ? item.key : readerKey(item.reader);
 }
 
 /** Says what each entry of an old cognet shard becomes in the new store. */
@@ -100,7 +105,7 @@ class TickSorter {
     if (!("body" in entry)) return this.#shared(partition, entry);
     return {
       body: entry.body,
-      entry: entry.kind === "tick" && entry.writes && delivered ? { ...entry, delivered } : entry,
+      entry: entry.kind === "tick" && isForLedger(entry) && delivered ? { ...entry, delivered } : entry,
     };
   }
 

@@ -10,6 +10,8 @@ const statuses: Record<RefusalCode, keyof typeof titles> = {
   fact_unknown: 404,
   method_not_allowed: 405,
   fact_retracted: 409,
+  fact_not_retracted: 409,
+  fact_forgotten: 409,
   fact_superseded: 409,
   fact_mismatch: 409,
   starts_too_early: 409,

@@ -74,7 +74,8 @@ export class Answers {
     if (ask === "stateChain") {
       const request = check(stateChainRequest, query, "read the slots");
       const answer = isRefusal(request) ? request : await ledger.stateChain(request);
-      return isRefusal(answer) ? { error: answer.message } : asReply({ ...answer.chain, cursor: undefined });
+      if (isRefusal(answer)) return { error: answer.message };
+      return asReply({ ...answer.chain, cursor: undefined }, answer.factIds, answer.claimed);
     }
     const request = check(asOfRequest, query, "read the facts");
     const answer = isRefusal(request) ? request : await ledger.asOf(request);
@@ -82,7 +83,11 @@ export class Answers {
     const isCutShort = answer.cursor !== null && !Object.hasOwn(Object(query), "limit");
     return isCutShort
       ? { error: "Cannot read the facts: there are too many. Narrow the query, or give a limit" }
-      : asReply(answer.facts);
+      : asReply(
+        answer.facts,
+        answer.facts.map(({ factId }) => factId),
+        answer.facts.some(({ trust }) => trust === "claimed"),
+      );
   }
 }
 
@@ -92,6 +97,11 @@ export async function readBlob(blobs: Pick<Blobs, "get">, uri: string): Promise<
   return bytes ? { value: bytes.toBase64() } : { error: `Cannot read ${quote(uri)}: the store holds no such blob` };
 }
 
-function asReply(value: object): Reply {
-  return { value: JSON.parse(JSON.stringify(value)) };
+/** An answer from the ledger, with the ids of what it shows. */
+function asReply(value: object, read: string[], isClaimed: boolean): Reply {
+  return {
+    value: JSON.parse(JSON.stringify(value)),
+    ...read.length > 0 && { read },
+    ...isClaimed && { claimed: true },
+  };
 }

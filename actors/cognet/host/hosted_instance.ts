@@ -1,5 +1,6 @@
 import { limits } from "../../../streams/limits.ts";
 import type { StartSource } from "../api.ts";
+import { readsOf } from "../entries.ts";
 import type { CognetIndex } from "../index/cognet_index.ts";
 import type { BodyView, Cause, Deployment, InstanceId, Standing, Tick, TickEntry } from "../record.ts";
 import type { Failed, Step } from "../sandbox/protocol.ts";
@@ -22,6 +23,7 @@ type Boot = { cause: Extract<Cause, { by: "boot" }>; clock: number };
 
 const firstRestMs = 1_000;
 const restMsMax = 60_000;
+const reportedItemsMax = 1_000;
 
 /** One instance as its host sees it: an actor with a mailbox, whose state is in a sandbox while it is loaded. */
 export class HostedInstance implements InstanceId {
@@ -49,6 +51,8 @@ export class HostedInstance implements InstanceId {
   #quiet = false;
   /** Parked ticks in a row that no stimulus had caused. */
   #strikes = 0;
+  /** Reads that the ledger has been told of. Forgetting one only means telling it again. */
+  #reported: Set<string> | null = null;
 
   constructor(
     readonly cognet: string,
@@ -122,6 +126,7 @@ export class HostedInstance implements InstanceId {
       session: this.#session,
       version,
       ...tick,
+      reads: tick.calls && this.#readsToReport(tick),
     };
   }
 
@@ -218,6 +223,14 @@ export class HostedInstance implements InstanceId {
     else if (run) runs.delete(run.system);
     const behind = runs.size > 0 ? Object.fromEntries(runs) : undefined;
     return this.entryOf({ cause, time, clock, seq, ids, timers, behind, parked, telemetry });
+  }
+
+  #readsToReport(tick: Tick): string[] | undefined {
+    if (!this.#reported || this.#reported.size > reportedItemsMax) this.#reported = new Set();
+    const reported = this.#reported;
+    const reads = readsOf(tick).filter((id) => tick.writes || !reported.has(id));
+    for (const id of reads) reported.add(id);
+    return reads.length > 0 ? reads : undefined;
   }
 
   #leave(): void {

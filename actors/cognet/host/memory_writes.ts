@@ -12,8 +12,13 @@ export interface Complaint extends InstanceId {
   sensed: Sensed & { id: string };
 }
 
-/** Takes ticks' writes to the ledger, in order, and gives those that it refused. It may be repeated. */
+/** Takes ticks' reads and then their writes to the ledger, and gives the writes that it refused. It may be repeated. */
 export async function deliverWrites(ledger: LedgerWriter, parcels: readonly OutboxParcel[]): Promise<Complaint[]> {
+  const reads = parcels.flatMap(({ cognet, body, tick: n, reads: ids, writes }) =>
+    ids ? [{ reader: { cognet, body }, ids, tick: { n, wrote: writes.length > 0 } }] : []
+  );
+  const refusal = reads.length > 0 ? await ledger.record(reads) : null;
+  if (refusal) throw new Unavailable(refusal.message);
   const letters = parcels.flatMap((parcel) =>
     parcel.writes.map((write) => ({ parcel, write, submission: submissionOf(parcel, write) }))
   );
@@ -33,12 +38,12 @@ export async function deliverWrites(ledger: LedgerWriter, parcels: readonly Outb
 }
 
 function submissionOf(parcel: OutboxParcel, { id, op, input, events, claimed }: MemoryWrite): Submission | Refusal {
-  const { cognet, version, body, session, receiptId } = parcel;
+  const { cognet, version, body, session, tick: n, receiptId } = parcel;
   const request = check(writeRequests[op].schema, input, writeRequests[op].action);
   const origin: Origin = {
     actor: `cognet:${cognet}`,
-    trust: claimed ? "claimed" : "attested",
-    receipt: { id: receiptId, tick: { cognet, version, body, session, events } },
+    trust: claimed || parcel.claimed ? "claimed" : "attested",
+    receipt: { id: receiptId, tick: { cognet, version, body, session, n, events } },
   };
   return isRefusal(request) ? request : { id, request, origin };
 }

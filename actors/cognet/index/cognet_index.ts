@@ -22,11 +22,17 @@ export const cognetSchema = `
   ${bodySchema} ${instanceSchema} ${checkpointSchema}
 `;
 
-/** A tick's writes on their way to the ledger, with what their receipt says. */
-export interface OutboxParcel extends Pick<TickEntry, "cognet" | "body" | "session" | "time"> {
+/** A tick's reads and writes on their way to the ledger, with what their receipt says. */
+export interface OutboxParcel extends Pick<TickEntry, "cognet" | "body" | "session" | "tick" | "reads"> {
   receiptId: string;
   version: string;
   writes: MemoryWrite[];
+  /** It read something that is only claimed, which none of its writes can then vouch for. */
+  claimed: boolean;
+}
+
+export function isForLedger({ writes, reads }: TickEntry): boolean {
+  return writes !== undefined || reads !== undefined;
 }
 
 /** Names a tick, in a receipt or in the list of parked ones. */
@@ -108,14 +114,16 @@ export class CognetIndex {
   }
 
   parcelOf(entry: TickEntry): OutboxParcel {
-    const { cognet, body, session, time, version = "", writes = [] } = entry;
+    const { cognet, body, session, tick, reads, version = "", writes = [], calls = [] } = entry;
     return {
       cognet,
       body,
       session,
-      time,
+      tick,
       version,
+      reads,
       writes,
+      claimed: calls.some((call) => "reply" in call && "claimed" in call.reply),
       receiptId: tickId(this.instances.get(entry).prefix, entry.tick),
     };
   }
@@ -150,7 +158,10 @@ export class CognetIndex {
     this.end = position;
     if (entry.outputs) this.db.run("INSERT INTO emitted VALUES ('outputs', ?, ?)", position, entry.body);
     if (entry.telemetry) this.db.run("INSERT INTO emitted VALUES ('telemetry', ?, ?)", position, entry.body);
-    this.list(entry, position, { undelivered: entry.writes && !entry.delivered, parked: entry.parked !== undefined });
+    this.list(entry, position, {
+      undelivered: isForLedger(entry) && !entry.delivered,
+      parked: entry.parked !== undefined,
+    });
   }
 
   #parsed<Row>(sql: string, ...values: string[]): Row[] {

@@ -32,7 +32,7 @@ export class Activity {
     private readonly state: State,
     /** Whose declarations it is held to. Hooks have none, and may touch anything. */
     readonly access: SystemOutline | null,
-    readonly trigger: Trigger = {},
+    public trigger: Trigger = {},
     /** For a system's own run: the stretch of the session's log that it was given. */
     readonly run?: { system: string; from: number; to: number },
   ) {}

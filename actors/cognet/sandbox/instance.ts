@@ -115,6 +115,8 @@ export class Instance {
     } else {
       const reply = this.backstage.ask(request);
       calls.push({ request, reply });
+      // A slow run writes in a later tick than it read in, and must be no more trusted for that.
+      if ("claimed" in reply) activity.trigger = { ...activity.trigger, claimed: true };
       settle(reply);
     }
     return promise;

@@ -98,19 +98,29 @@ async function showFacts(
   const hasSpaces = facts.some(({ space }) => space !== "default");
   const row = (fact: Fact): string[] => [
     ...[fact.subject, fact.predicate, ...hasSpaces ? [fact.space] : []],
-    ...[safeJson(fact.value), fact.validFrom, fact.validTo ?? "-", fact.factId],
+    ...[describeValue(fact), fact.validFrom, fact.validTo ?? "-", fact.factId],
   ];
   printTable(["SUBJECT", "PREDICATE", ...hasSpaces ? ["SPACE"] : [], "VALUE", "FROM", "TO", "FACT"], facts.map(row));
 }
 
 function historyRow(event: EventView): string[] {
-  const { factId, actor } = "fact" in event ? event.fact : event;
-  return [event.txTime, event.kind, factId, actor, describeEvent(event)];
+  const { actor } = "fact" in event ? event.fact : event;
+  return [event.txTime, event.kind, idOf(event), actor, describeEvent(event)];
+}
+
+/** The fact that an event is about, or for a note the event itself. */
+export function idOf(event: EventView): string {
+  return "fact" in event ? event.fact.factId : event.kind === "note" ? event.eventId : event.factId;
+}
+
+export function describeValue({ value, forgotten }: Pick<Fact, "value" | "forgotten">): string {
+  return forgotten ? "(forgotten)" : safeJson(value);
 }
 
 export function describeEvent(event: EventView): string {
-  if (event.kind === "retract") return `${event.subject} ${event.predicate}, because ${safeJson(event.reason)}`;
+  if (event.kind === "note") return `${event.subject} ${event.name}: ${event.change}`;
+  if ("reason" in event) return `${event.subject} ${event.predicate ?? "(a note)"}, because ${safeJson(event.reason)}`;
   const { subject, predicate, validFrom, validTo } = event.kind === "end" ? event : event.fact;
-  const value = event.kind === "end" ? "" : ` = ${safeJson(event.fact.value)}`;
+  const value = event.kind === "end" ? "" : ` = ${describeValue(event.fact)}`;
   return `${subject} ${predicate}${value} from ${validFrom}${validTo ? ` to ${validTo}` : ""}`;
 }

@@ -1,7 +1,7 @@
 import type { Json } from "../../../actors/json.ts";
 import type { EventView } from "../../../actors/ledger/views.ts";
 import type { Command } from "../../../deps.ts";
-import { describeEvent } from "./facts.ts";
+import { describeEvent, idOf } from "./facts.ts";
 import {
   apiOf,
   clientCommand,
@@ -107,7 +107,6 @@ function contentOf(
 
 const verbs = { assert: "Asserted", set: "Set", end: "Ended", retract: "Retracted" };
 
-function show(event: EventView, { json }: ClientFlags): void {
-  const { factId } = "fact" in event ? event.fact : event;
-  print(json ? safeJson(event) : inert(`${verbs[event.kind]} ${describeEvent(event)} (fact ${factId})`));
+function show(event: EventView & { kind: keyof typeof verbs }, { json }: ClientFlags): void {
+  print(json ? safeJson(event) : inert(`${verbs[event.kind]} ${describeEvent(event)} (fact ${idOf(event)})`));
 }

@@ -78,6 +78,7 @@ const eventsInput = z.strictObject({
   subject: name.optional(),
   space: name.optional(),
   actor: name.optional(),
+  contains: name.optional().meta({ description: "Text that the value holds, in any case." }),
   txFrom: time.optional(),
   txTo: time.optional(),
   ...feedInput,
@@ -94,7 +95,7 @@ export const ledgerEvents = defineOperation({
   output: z.object({ events: z.array(eventView), ...feedOutput }),
   list: { field: "events" },
   ...feedOf("events", ({ subject }: z.output<typeof eventsInput>) => subject, async ({ reader }, partition, query) => {
-    const page = await reader.shards.ask(partition, "events", query);
+    const page = await reader.events(partition, query);
     return { ...page, rows: page.rows.map((row) => ({ ...row, items: row.items.map(showEvent) })) };
   }),
 });

@@ -38,7 +38,7 @@ export const importLedger = defineOperation({
 const eventsUpTo = feedOf<{ txTo: number; limit: number; cursor?: string }, LedgerEvent, "events">(
   "events",
   () => undefined,
-  ({ reader }, partition, query) => reader.shards.ask(partition, "events", query),
+  ({ reader }, partition, query) => reader.events(partition, query),
 );
 
 export const exportLedger = defineOperation({

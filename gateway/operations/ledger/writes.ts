@@ -1,6 +1,6 @@
 import { check } from "../../../actors/fields.ts";
 import type { Outcome } from "../../../actors/ledger/command.ts";
-import type { Origin } from "../../../actors/ledger/entry.ts";
+import { isWrite, type Origin } from "../../../actors/ledger/entry.ts";
 import {
   assertFields,
   endFields,
@@ -130,7 +130,7 @@ export const recordStateEvent = defineOperation({
   run: async (request, call) => {
     const event = await write(request, call);
     if (isRefusal(event)) return event;
-    if (event.kind === "retract") return unexpected(event.kind);
+    if (!isWrite(event)) return unexpected(event.kind);
     const { subject, predicate: slot, space, factId, state } = event;
     return {
       ok: true,
