@@ -1,5 +1,6 @@
 /** Three readings of how complete a file of state events is, and of how faithfully slots answer from it. */
 
+import { isWrite } from "../../actors/ledger/entry.ts";
 import { compareText } from "../../actors/names.ts";
 import type { Api } from "../client/api.ts";
 import { scratchNode } from "../node/scratch_node.ts";
@@ -41,7 +42,7 @@ export async function probeLedger(file: LedgerFile, expectedSlots: readonly stri
   await using node = scratchNode();
   const records = new Map<string, number>();
   const { imported, bad, refused } = await importFile(node.api, file, {
-    onEvent: ({ predicate }) => records.set(predicate, (records.get(predicate) ?? 0) + 1),
+    onEvent: (event) => isWrite(event) && records.set(event.predicate, (records.get(event.predicate) ?? 0) + 1),
   });
   const expected = [...new Set(expectedSlots)].sort(compareText);
   let synthetic = "__no_such_slot__";

@@ -6,6 +6,7 @@ import { isRefusal } from "../../../actors/refusal.ts";
 import { z } from "../../../deps.ts";
 import { feedInput, feedOf, feedOutput } from "../../feed.ts";
 import { defineOperation } from "../../operation.ts";
+import { consumed, consumedAsTheyCome, idsInEvents, idsInFacts } from "./session.ts";
 
 const factList = {
   field: "facts",
@@ -27,7 +28,7 @@ export const factsAsOf = defineOperation({
   input: asOfRequest,
   output: z.object({ facts: z.array(factView), validAt: z.iso.datetime(), txAt: z.iso.datetime(), cursor }),
   list: factList,
-  run: (request, { platform }) => platform.reader.asOf(request),
+  run: async (request, call) => consumed(call, await call.platform.reader.asOf(request), idsInFacts),
 });
 
 export const timeline = defineOperation({
@@ -40,7 +41,7 @@ export const timeline = defineOperation({
   input: timelineRequest,
   output: z.object({ facts: z.array(factView), txAt: z.iso.datetime(), cursor }),
   list: factList,
-  run: (request, { platform }) => platform.reader.timeline(request),
+  run: async (request, call) => consumed(call, await call.platform.reader.timeline(request), idsInFacts),
 });
 
 export const factHistory = defineOperation({
@@ -52,8 +53,8 @@ export const factHistory = defineOperation({
   reaches: "ledger",
   input: z.strictObject({ factId: name }),
   output: z.object({ events: z.array(eventView) }),
-  run: async ({ factId }, { platform }) => {
-    const events = await platform.reader.history(factId);
+  run: async ({ factId }, call) => {
+    const events = await consumed(call, await call.platform.reader.history(factId), idsInEvents);
     return isRefusal(events) ? events : { events };
   },
 });
@@ -68,8 +69,8 @@ export const stateChain = defineOperation({
   input: stateChainRequest,
   output: z.object({ count: z.number(), kept: z.number(), truncated: z.boolean(), items: z.array(slotView), cursor }),
   list: { field: "items" },
-  run: async (request, { platform }) => {
-    const answer = await platform.reader.stateChain(request);
+  run: async (request, call) => {
+    const answer = await consumed(call, await call.platform.reader.stateChain(request), ({ factIds }) => factIds);
     return isRefusal(answer) ? answer : answer.chain;
   },
 });
@@ -84,6 +85,15 @@ const eventsInput = z.strictObject({
   ...feedInput,
 });
 
+const eventFeed = feedOf(
+  "events",
+  ({ subject }: z.output<typeof eventsInput>) => subject,
+  async ({ reader }, partition, query) => {
+    const page = await reader.events(partition, query);
+    return { ...page, rows: page.rows.map((row) => ({ ...row, items: row.items.map(showEvent) })) };
+  },
+);
+
 export const ledgerEvents = defineOperation({
   method: "GET",
   path: "/v1/events",
@@ -94,8 +104,9 @@ export const ledgerEvents = defineOperation({
   input: eventsInput,
   output: z.object({ events: z.array(eventView), ...feedOutput }),
   list: { field: "events" },
-  ...feedOf("events", ({ subject }: z.output<typeof eventsInput>) => subject, async ({ reader }, partition, query) => {
-    const page = await reader.events(partition, query);
-    return { ...page, rows: page.rows.map((row) => ({ ...row, items: row.items.map(showEvent) })) };
-  }),
+  run: async (query, call) => consumed(call, await eventFeed.run(query, call), ({ events }) => idsInEvents(events)),
+  follow: (query, call, signal) => {
+    const feed = eventFeed.follow(query, call, signal);
+    return isRefusal(feed) ? feed : consumedAsTheyCome(call, feed);
+  },
 });

@@ -1,6 +1,6 @@
 import { check } from "../../../actors/fields.ts";
 import type { Outcome } from "../../../actors/ledger/command.ts";
-import { isWrite, type Origin } from "../../../actors/ledger/entry.ts";
+import { isWrite } from "../../../actors/ledger/entry.ts";
 import {
   assertFields,
   endFields,
@@ -24,6 +24,7 @@ import { z } from "../../../deps.ts";
 import { limits } from "../../../streams/limits.ts";
 import { problemOf, problemView } from "../../http/problem.ts";
 import { type Call, defineOperation } from "../../operation.ts";
+import { originOf } from "./session.ts";
 
 export const assertFact = defineOperation({
   method: "POST",
@@ -99,7 +100,7 @@ export const writeBatch = defineOperation({
   payload: { field: "writes", as: "records" },
   output: z.object({ results: z.array(z.union([eventView, problemView])) }),
   run: async ({ writes }, call) => {
-    const origin = originOf(call);
+    const origin = await originOf(call);
     const outcomes = await call.platform.writer.write(writes.map((item, i) => {
       const request = batchRequest(item);
       return isRefusal(request) ? request : { id: `${call.requestId}-${i}`, request, origin };
@@ -147,12 +148,8 @@ function batchRequest(item: unknown): WriteRequest | Refusal {
   return refuse("malformed", "Cannot make the write: op must be one of assert, set, end, retract");
 }
 
-function originOf({ actor, trust, requestId }: Call): Origin {
-  return { actor, trust, receipt: { id: `${requestId}-r` } };
-}
-
 async function write(request: WriteRequest, call: Call): Promise<Outcome> {
-  const outcomes = await call.platform.writer.write([{ id: call.requestId, request, origin: originOf(call) }]);
+  const outcomes = await call.platform.writer.write([{ id: call.requestId, request, origin: await originOf(call) }]);
   return isRefusal(outcomes) ? outcomes : outcomes[0] ?? unexpected("nothing");
 }
 

@@ -133,7 +133,7 @@ Deno.test("importing other tools' files", async (t) => {
 Deno.test("an export", async (t) => {
   await using node = scratchNode({ wallMs: () => Date.now() + limits.ceilingLeadMs });
   const { ledger } = clientOf(node.api);
-  const tick = { cognet: "c", version: "v", body: "b", session: "s", events: [1, 2] satisfies [number, number] };
+  const tick = { cognet: "c", version: "v", body: "b", session: "s", n: 3, events: [1, 2] satisfies [number, number] };
   const common = { eventId: "t", factId: "t", txTime: 1, validFrom: 1, subject: "b", predicate: "p", space: "default" };
   await node.api.call("importLedger", {
     events: [{ ...common, kind: "set", value: 1, actor: "cognet:c", trust: "claimed", receipt: { id: "r", tick } }],
