@@ -8,12 +8,15 @@ export const projectFile = (path: string) => fileURLToPath(new URL(`../../${path
 interface Options {
   env?: Record<string, string>;
   cwd?: string;
+  /** For Deno itself, such as a profiler's. */
+  denoFlags?: string[];
 }
 
 /** Starts `ganglion` as a process of its own. What it has printed so far is in `stdout` and `stderr`. */
-export function spawnGanglion(args: string[], { env, cwd }: Options = {}) {
+export function spawnGanglion(args: string[], { env, cwd, denoFlags = [] }: Options = {}) {
+  const run = ["run", "-A", "--quiet", ...denoFlags, "--config", projectFile("deno.json")];
   const child = new Deno.Command(Deno.execPath(), {
-    args: ["run", "-A", "--quiet", "--config", projectFile("deno.json"), projectFile("main.ts"), ...args],
+    args: [...run, projectFile("main.ts"), ...args],
     env: { NO_COLOR: "1", ...env },
     cwd,
     stdin: "null",
