@@ -7,7 +7,7 @@
 
 export { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 export { monotonicFactory } from "ulid";
-export { type Actor, assign, createActor, fromPromise, setup } from "xstate";
+export { type Actor, assign, createActor, fromPromise, setup, transition } from "xstate";
 export { z } from "zod";
 
 export type { Context, Hono } from "hono";

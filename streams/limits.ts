@@ -7,6 +7,7 @@ export const limits = {
   nameBytesMax: 512,
   valueBytesMax: 256 * KiB,
   valueLevelsMax: 64,
+  derivedFromMax: 200,
   requestBytesMax: 16 * MiB,
   requestItemsMax: 50_000,
   blobBytesMax: 32 * MiB,

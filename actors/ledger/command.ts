@@ -2,6 +2,7 @@
 
 import type { Refusal } from "../refusal.ts";
 import type { ClaimEntry, LedgerEvent, Origin, Reader, WriteEvent } from "./entry.ts";
+import type { NoteCommand } from "./notes/decide.ts";
 
 type Content = Omit<
   WriteEvent,
@@ -42,7 +43,7 @@ export interface Import {
 /** `id` becomes the id of the event and of its fact. A ledger that has seen the id skips the command. */
 export type Command =
   & { id: string }
-  & (((Write | Retraction | Reinstatement | Forgetting) & { origin: Origin }) | Import);
+  & (((Write | Retraction | Reinstatement | Forgetting | NoteCommand) & { origin: Origin }) | Import);
 
 export interface Claim extends Pick<ClaimEntry, "key" | "payload" | "requestId"> {
   op: "claim";

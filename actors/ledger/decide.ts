@@ -13,6 +13,8 @@ import {
   type Topic,
   type WriteEvent,
 } from "./entry.ts";
+import { decideNote } from "./notes/decide.ts";
+import type { HeldNote, NoteKey } from "./notes/note.ts";
 
 export interface StoredFact {
   event: WriteEvent;
@@ -30,6 +32,7 @@ export interface Holdings {
   echoesOf(factId: string): string[];
   /** The first unretracted entry recorded after this fact on its timeline. */
   successorOf(factId: string): string | undefined;
+  note(key: NoteKey): HeldNote | undefined;
   /** The key of the subject's last event, or null if it has none. */
   lastKey(): string | null;
 }
@@ -44,6 +47,8 @@ export function decide(command: Command, holdings: Holdings, txTime: number): Ou
       return decideReinstatement(command, holdings, txTime);
     case "forget":
       return decideForgetting(command, holdings, txTime);
+    case "note":
+      return decideNote(command, holdings.note(command), txTime);
     default:
       return decideWrite(command, holdings, txTime);
   }

@@ -2,6 +2,7 @@ import { echoesOf } from "./blanking.ts";
 import type { Holdings, StoredFact } from "./decide.ts";
 import { isWrite, keyOf, type LedgerEvent, type RetractEvent, type Source } from "./entry.ts";
 import type { LedgerIndex } from "./ledger_index.ts";
+import type { HeldNote, NoteKey } from "./notes/note.ts";
 
 /**
  * The events of a commit that is being decided, so that each subject's commands see those before them.
@@ -34,6 +35,7 @@ export class Draft implements Disposable {
            WHERE fact.id = ? AND later.seq > fact.seq AND later.retracted IS NULL ORDER BY later.seq LIMIT 1`,
           factId,
         )?.id,
+      note: (key: NoteKey): HeldNote | undefined => this.#indexFor(subject).notes.note(key),
       lastKey: (): string | null => {
         const last = this.#unseen.get(subject)?.at(-1);
         return last ? keyOf(last) : this.index.lastKey(subject);

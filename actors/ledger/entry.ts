@@ -5,6 +5,8 @@
 
 import type { Json } from "../json.ts";
 import type { Refusal } from "../refusal.ts";
+import type { NoteState } from "./notes/lifecycle.ts";
+import type { NoteChange, NoteType } from "./notes/note.ts";
 
 export type Trust = "attested" | "claimed";
 
@@ -110,8 +112,14 @@ export interface NoteEvent extends Origin {
   subject: string;
   space: string;
   name: string;
-  change: "write" | "transition" | "close" | "reopen" | "trash" | "restore";
+  change: NoteChange;
+  /** These two are the note's once the change is made. */
+  type: NoteType;
+  state: NoteState;
+  /** A revision is whole: it has its text and all its links, which name notes of the same subject and space. */
   text?: string;
+  causes?: string[];
+  parent?: string;
   derivedFrom?: string[];
   reason?: string;
   cascadeId?: string;

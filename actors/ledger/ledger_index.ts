@@ -18,6 +18,7 @@ import {
   type WriteEvent,
 } from "./entry.ts";
 import { mark, markedLengthMin, marksSchema } from "./marks.ts";
+import { NoteIndex, notesSchema } from "./notes/note_index.ts";
 import { provenanceSchema, ProvenanceTables } from "./provenance/tables.ts";
 import { Timelines, timelinesSchema } from "./timelines.ts";
 
@@ -45,7 +46,7 @@ export const ledgerSchema = `
   CREATE TABLE claims (key TEXT PRIMARY KEY, payload TEXT, requestId TEXT, tx INTEGER) WITHOUT ROWID;
   CREATE INDEX claims_by_age ON claims (tx);
   CREATE TABLE clock (id INTEGER PRIMARY KEY, latestTx INTEGER, ceiling INTEGER);
-  ${timelinesSchema} ${marksSchema} ${provenanceSchema} ${blanksSchema}
+  ${timelinesSchema} ${marksSchema} ${provenanceSchema} ${notesSchema} ${blanksSchema}
 `;
 
 /** A bounded entry of span k lasts at most 4^k ms, so those that cover an instant start at most that long before it. */
@@ -66,6 +67,7 @@ export interface Recorded {
 export class LedgerIndex {
   readonly timelines: Timelines;
   readonly provenance: ProvenanceTables;
+  readonly notes: NoteIndex;
   /** The journal position of the last event. */
   end: number;
   /** The latest transaction time of any event, and the latest time that any entry vouches for. */
@@ -75,6 +77,7 @@ export class LedgerIndex {
   constructor(readonly db: Database) {
     this.timelines = new Timelines(db);
     this.provenance = new ProvenanceTables(db);
+    this.notes = new NoteIndex(db);
     this.end = db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM events")?.seq ?? 0;
     const clock = db.get<{ latestTx: number; ceiling: number }>("SELECT latestTx, ceiling FROM clock");
     this.latestTx = clock?.latestTx ?? 0;
@@ -124,6 +127,8 @@ export class LedgerIndex {
         return void this.db.run("UPDATE events SET retracted = NULL WHERE id = ?", event.factId);
       case "forget":
         return this.#forget(event);
+      case "note":
+        return this.notes.apply(event, seq);
     }
   }
 
@@ -205,6 +210,7 @@ export class LedgerIndex {
     const source = this.source(factId);
     if (source?.event.subject !== subject) return;
     if (!source.event.forgotten) this.#replace(source.seq, blanked(source.event));
+    if (source.event.kind === "note") this.notes.forget(source.event);
     for (const echo of echoes.map((id) => this.fact(id))) {
       if (echo?.event.state?.old !== undefined) this.#replace(echo.seq, withoutOld(echo.event));
     }

@@ -106,6 +106,7 @@ export class LedgerWriter {
       const place = `${quote(request.subject)} in the space ${quote(request.space)}`;
       return refuse("forbidden", `Cannot write to ${place}: that is outside this token's limits`);
     }
+    if (request.op === "note") return null;
     // The shard would say how a fact outside the scope differs, and so that there is one.
     const { supersedes } = request;
     return supersedes === undefined || facts.has(supersedes)
@@ -119,6 +120,7 @@ const noFacts: ReadonlyMap<string, SourceHeader> = new Map();
 /** The facts that must be looked up before a request can be sent. */
 export function factsNamedBy(request: WriteRequest): string[] {
   if ("factId" in request) return [request.factId];
+  if (request.op === "note") return request.change === "write" ? request.derivedFrom ?? [] : [];
   return request.supersedes === undefined
     ? request.derivedFrom ?? []
     : [request.supersedes, ...request.derivedFrom ?? []];
@@ -140,13 +142,14 @@ function commandFor(
       { op: "end", id, origin, subject, predicate, space, validFrom, validTo, supersedes: factId };
   }
   // The subject's own shard can't tell a fact of another shard from one that doesn't exist.
-  const prior = request.supersedes === undefined ? undefined : facts.get(request.supersedes);
+  const prior = request.op === "note" || request.supersedes === undefined ? undefined : facts.get(request.supersedes);
   const mismatch = prior && prior.kind !== "note" &&
     mismatchOf(prior, request, `Cannot supersede ${quote(prior.factId)}`);
   if (mismatch) return mismatch;
-  if (!request.derivedFrom) return { ...request, id, origin };
-  const missing = request.derivedFrom.find((factId) => !facts.has(factId));
+  const derivedFrom = "derivedFrom" in request ? request.derivedFrom : undefined;
+  if (!derivedFrom) return { ...request, id, origin };
+  const missing = derivedFrom.find((factId) => !facts.has(factId));
   if (missing !== undefined) return unknownFact(`Cannot derive from ${quote(missing)}`);
-  const isClaimed = request.derivedFrom.some((factId) => facts.get(factId)?.trust === "claimed");
+  const isClaimed = derivedFrom.some((factId) => facts.get(factId)?.trust === "claimed");
   return { ...request, id, origin: isClaimed ? { ...origin, trust: "claimed" } : origin };
 }

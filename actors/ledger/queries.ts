@@ -6,6 +6,7 @@ import type { Outcome } from "./command.ts";
 import type { ClaimEntry, LedgerEvent, NoteEvent, WriteEvent } from "./entry.ts";
 import { type AsOfQuery, factsAsOf, factsOverTime, historyOf, holdsText, type TimelineQuery } from "./fact_queries.ts";
 import type { LedgerIndex, Recorded } from "./ledger_index.ts";
+import { type NoteQueries, noteQueries } from "./notes/queries.ts";
 import { type Scoped, scopeTest } from "./scope.ts";
 import { type SlotQuery, slotsOf } from "./slots.ts";
 
@@ -31,7 +32,7 @@ export type SourceHeader = FactHeader | Omit<NoteEvent, "text">;
 
 type AtTxTime<Query, Answer> = (query: Query & When) => Promise<Awaited<Answer> & { txAt: number }>;
 
-export interface LedgerQueries {
+export interface LedgerQueries extends NoteQueries {
   now(input: null): number;
   outcomes(ids: string[]): Outcome[];
   claim(key: string): Pick<ClaimEntry, "payload" | "requestId"> | null;
@@ -70,13 +71,16 @@ export function ledgerQueries({ index, clock, context, outcome }: Parts): Ledger
   }
 
   return {
+    ...noteQueries(index.notes),
     now: () => clock.now(),
     outcomes: (ids) => ids.map((id) => outcome(id) ?? refuse("internal", `Cannot find what came of the write ${id}`)),
     claim: (key) => index.claim(key) ?? null,
     locate: (ids) =>
-      ids.flatMap((id) => {
-        const source = index.source(id);
-        return source ? [{ ...source.event, value: undefined, state: undefined, text: undefined }] : [];
+      ids.flatMap((id): SourceHeader[] => {
+        const event = index.source(id)?.event;
+        if (!event) return [];
+        const content = event.kind === "note" ? { text: undefined } : { value: undefined, state: undefined };
+        return [Object.assign(event, content)];
       }),
     step: (reader) => index.provenance.lastStep(reader),
     recorded: (keys) => keys.flatMap((key) => index.recorded(key) ?? []),

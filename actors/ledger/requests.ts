@@ -1,17 +1,18 @@
 /** The schemas of ledger writes and reads. HTTP and `kernel.memory` both check against these. */
 
 import { z } from "../../deps.ts";
+import { limits } from "../../streams/limits.ts";
 import { complain, cursor, limit, name, text, time, value } from "../fields.ts";
 import type { Json } from "../json.ts";
 import type { Retraction, Write } from "./command.ts";
 import { type StateChange, stateKinds, type Topic } from "./entry.ts";
+import type { NoteCommand } from "./notes/decide.ts";
+import { trashNoteRequest, writeNoteRequest } from "./notes/requests.ts";
 
 /** A write that names a fact and not its subject, which has to be looked up before it can be sent anywhere. */
 export type ByFact = Omit<Retraction, "subject"> | (Partial<Write> & { op: "end"; factId: string });
 
-export type WriteRequest = (Write | ByFact) & { externalId?: string };
-
-const derivedFromMax = 200;
+export type WriteRequest = (Write | ByFact | NoteCommand) & { externalId?: string };
 
 /** The actor comes from the token, and the receipt from the platform. Other ledgers' clients send both all the same. */
 const provenance = {
@@ -32,7 +33,7 @@ const content = {
   space: name.default("default"),
   ...period,
   confidence: z.number().min(0).max(1).nullish(),
-  derivedFrom: z.array(name).max(derivedFromMax).nullish(),
+  derivedFrom: z.array(name).max(limits.derivedFromMax).nullish(),
   ...provenance,
 };
 
@@ -146,6 +147,8 @@ export const writeRequests = {
   end: { schema: endRequest, action: "end the fact" },
   retract: { schema: retractRequest, action: "retract the fact" },
   stateEvent: { schema: stateEventRequest, action: "record the state event" },
+  writeNote: { schema: writeNoteRequest, action: "write the note" },
+  removeNote: { schema: trashNoteRequest, action: "remove the note" },
 } as const;
 
 export const asOfRequest = z.strictObject({

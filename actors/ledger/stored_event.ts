@@ -6,6 +6,9 @@ import { limits } from "../../streams/limits.ts";
 import { complain, name, text, value } from "../fields.ts";
 import { timeMaxMs, timeMinMs } from "../time.ts";
 import { type LedgerEvent, stateKinds } from "./entry.ts";
+import { noteBounds } from "./notes/bounds.ts";
+import { noteStates } from "./notes/lifecycle.ts";
+import { noteChanges, noteTypes } from "./notes/note.ts";
 
 const ms = z.int().min(timeMinMs).max(timeMaxMs).meta({ description: "Epoch milliseconds." });
 
@@ -96,13 +99,22 @@ const noteChange = z.strictObject({
   subject: name,
   space: name,
   name,
-  change: z.enum(["write", "transition", "close", "reopen", "trash", "restore"]),
+  change: z.enum(noteChanges),
+  type: z.enum(noteTypes),
+  state: z.enum(noteStates),
   text: text.optional(),
+  causes: z.array(name).max(noteBounds.causesMax).optional(),
+  parent: name.optional(),
   derivedFrom: z.array(name).optional(),
   reason: text.optional(),
   cascadeId: name.optional(),
   ...origin,
   forgotten: z.literal(true).optional(),
+}).check((field) => {
+  const { change, text, forgotten = false } = field.value;
+  if ((change !== "write" || forgotten) !== (text === undefined)) {
+    complain(field, "must have a text if it is a write that was not forgotten, and only then");
+  }
 });
 
 /** Strict, since a field that a later release added must not be dropped without a word. */

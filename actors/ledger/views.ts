@@ -4,6 +4,7 @@ import { z } from "../../deps.ts";
 import { value } from "../fields.ts";
 import { formatTime } from "../time.ts";
 import { type LedgerEvent, type Origin, stateKinds, type WriteEvent } from "./entry.ts";
+import { noteEventView, showNoteEvent } from "./notes/views.ts";
 import type { Stretch } from "./rule.ts";
 import { publicTimelineId } from "./timelines.ts";
 
@@ -83,21 +84,6 @@ const forgetView = reinstateView.extend({
   }),
 }).meta({ id: "ForgetEvent" });
 
-const noteEventView = z.object({
-  ...recorded,
-  kind: z.literal("note"),
-  subject: z.string(),
-  space: z.string(),
-  name: z.string(),
-  change: z.enum(["write", "transition", "close", "reopen", "trash", "restore"]),
-  text: z.string().optional(),
-  derivedFrom: z.array(z.string()).optional(),
-  reason: z.string().optional(),
-  cascadeId: z.string().optional(),
-  forgotten: z.literal(true).optional(),
-  ...origin,
-}).meta({ id: "NoteEvent" });
-
 export const eventView = z.discriminatedUnion("kind", [
   assertView,
   setView,
@@ -117,10 +103,7 @@ export function showStretch({ event, from, to }: Stretch): Fact {
 }
 
 export function showEvent(event: LedgerEvent): EventView {
-  if (event.kind === "note") {
-    const { receipt: _receipt, externalId: _externalId, ...shown } = event;
-    return { ...shown, txTime: formatTime(event.txTime), source: sourceOf(event) };
-  }
+  if (event.kind === "note") return showNoteEvent(event);
   const { eventId, factId, subject, space, actor, trust } = event;
   if (event.kind === "assert" || event.kind === "set") {
     const fact = showFact(event, event.validFrom, event.validTo);

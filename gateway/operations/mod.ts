@@ -5,6 +5,7 @@ import { readCluster } from "./cluster.ts";
 import { deployCognet, listCognets, readParams, setParams, undeployCognet } from "./cognets.ts";
 import { changeSession, listSessions, readWorld } from "./instances.ts";
 import { ledgerOperations } from "./ledger/mod.ts";
+import { noteOperations } from "./notes/mod.ts";
 import { listOutputs, listTelemetry } from "./outputs.ts";
 import { discardParked, listParked, retryParked } from "./parked.ts";
 import { listTicks, sessionLog, sessionStart } from "./record.ts";
@@ -14,6 +15,7 @@ import { whoami } from "./whoami.ts";
 /** Every operation, by the name that it has in the OpenAPI document. */
 export const operations = {
   ...ledgerOperations,
+  ...noteOperations,
 
   publishStimuli,
   listStimuli,

@@ -1,0 +1,114 @@
+/** The rules for changing a note. They are pure: a command and the note give an event or a refusal. */
+
+import { quote, type Refusal, refuse } from "../../refusal.ts";
+import type { NoteEvent, Origin } from "../entry.ts";
+import { firstState, type NoteState, statesAfter, step } from "./lifecycle.ts";
+import type { HeldNote, NoteKey, NoteType } from "./note.ts";
+
+/** What a write leaves out stays as it was. A null `parent` removes it. */
+interface Revision {
+  change: "write";
+  text: string;
+  type?: NoteType;
+  causes?: string[];
+  parent?: string | null;
+  derivedFrom?: string[];
+}
+
+type Change =
+  | { change: "transition"; state: NoteState }
+  | { change: "close" | "reopen" }
+  /** The cascade that trashes it. */
+  | { change: "trash"; cascadeId?: string }
+  /** Only if this cascade has trashed it, and nothing has taken it out since. */
+  | { change: "restore"; ifTrashedBy?: string };
+
+/**
+ * A command that would change nothing is refused as `unchanged`. That way its answer is journalled like any other, and
+ * it can't take effect when it is sent again later. The doors show it as a success.
+ */
+export type NoteCommand = NoteKey & (Revision | (Change & { reason?: string })) & {
+  op: "note";
+  /** Only if this is the current revision. */
+  ifRevision?: string;
+};
+
+type Sent = NoteCommand & { id: string; origin: Origin };
+type Decision = Pick<NoteEvent, "type" | "state"> & Partial<NoteEvent>;
+
+const verbs = {
+  write: "write",
+  transition: "move",
+  close: "close",
+  reopen: "reopen",
+  trash: "trash",
+  restore: "restore",
+};
+
+export function decideNote(command: Sent, note: HeldNote | undefined, txTime: number): NoteEvent | Refusal {
+  const { id: eventId, subject, space, name, change, ifRevision, origin } = command;
+  const cannot = `Cannot ${verbs[change]} the note ${quote(name)}`;
+  if (ifRevision !== undefined && note && note.revisionId !== ifRevision) {
+    return refuse("note_changed", `${cannot}: its current revision is not ${quote(ifRevision)}. Read it again`);
+  }
+  if (!note && ifRevision !== undefined) return unknownNote(cannot);
+  if (note?.trashed && ifRevision !== undefined && change === "write") return trashedNote(cannot);
+  const decision = command.change === "write"
+    ? revise(command, note?.trashed ? undefined : note)
+    : note
+    ? alter(command, note, cannot)
+    : unknownNote(cannot);
+  if ("refused" in decision) return decision;
+  return { kind: "note", eventId, txTime, subject, space, name, change, ...decision, ...origin };
+}
+
+function revise(revision: Revision, note: HeldNote | undefined): Decision {
+  const { text, type = note?.type ?? "note", causes = note?.causes ?? [], parent = note?.parent } = revision;
+  return {
+    type,
+    state: note?.state ?? firstState,
+    text,
+    causes: causes.length > 0 ? [...new Set(causes)] : undefined,
+    parent: parent ?? undefined,
+    derivedFrom: revision.derivedFrom,
+  };
+}
+
+function alter(command: Change & { reason?: string }, note: HeldNote, cannot: string): Decision | Refusal {
+  const decision = { type: note.type, state: note.state, reason: command.reason };
+  const already = (how: string): Refusal => refuse("unchanged", `${cannot}: it is ${how}`);
+  if (command.change === "trash") {
+    return note.trashed ? already("already in the trash") : { ...decision, cascadeId: command.cascadeId };
+  }
+  if (command.change === "restore") {
+    if (!note.trashed) return already("not in the trash");
+    return (command.ifTrashedBy ?? note.cascadeId) === note.cascadeId
+      ? { ...decision, state: firstState }
+      : refuse("note_changed", `${cannot}: something other than this cascade has trashed it`);
+  }
+  if (note.trashed) return trashedNote(cannot);
+  if (command.change === "transition") {
+    if (command.state === note.state) return already(`already ${note.state}`);
+    const state = step(note.state, command.state);
+    if (state !== note.state) return { ...decision, state };
+    const ways = statesAfter(note.state).join(" or ");
+    return refuse(
+      "illegal_transition",
+      `${cannot} to ${command.state}: it is ${note.state}, and can only become ${ways}`,
+    );
+  }
+  if (note.type === "note") {
+    return refuse("illegal_transition", `${cannot}: only a goal, a task or a question is open or closed`);
+  }
+  return note.closed === (command.change === "close")
+    ? already(`already ${note.closed ? "closed" : "open"}`)
+    : decision;
+}
+
+export function unknownNote(cannot: string): Refusal {
+  return refuse("note_unknown", `${cannot}: this subject has none of that name in that space`);
+}
+
+export function trashedNote(cannot: string): Refusal {
+  return refuse("note_trashed", `${cannot}: it is in the trash. Restore it first`);
+}

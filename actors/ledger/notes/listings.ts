@@ -1,0 +1,88 @@
+/** One shard's lists of notes. */
+
+import { type Keyed, type Page, PageBuilder } from "../../runtime/paging.ts";
+import { timeMaxMs, timeMinMs } from "../../time.ts";
+import type { NoteEvent } from "../entry.ts";
+import { noteBounds } from "./bounds.ts";
+import { type Condition, fitting, type NoteFilter, offered } from "./filter.ts";
+import type { HeldNote } from "./note.ts";
+import type { NoteIndex, NoteRow } from "./note_index.ts";
+import { type NoteSummary, showSummary } from "./views.ts";
+
+export type NameKey = [subject: string, space: string, name: string];
+export type AgeKey = [written: number, subject: string, seq: number];
+
+interface Paging<Key> {
+  after?: Key;
+  limit: number;
+}
+
+export type ListQuery = NoteFilter & Paging<NameKey> & { includeArchived: boolean; trashed: boolean };
+export type NotesTimelineQuery = NoteFilter & Paging<AgeKey> & { from?: number; to?: number };
+
+export function listNotes(notes: NoteIndex, query: ListQuery): Page<Keyed<NameKey, NoteSummary>> {
+  const { sql, values } = query.trashed
+    ? fitting(query, "trashed")
+    : query.includeArchived
+    ? fitting(query, "NOT trashed")
+    : offered(query);
+  const behind = {
+    sql: `${sql} AND (subject, space, name) > (?, ?, ?)`,
+    values: [...values, ...query.after ?? ["", "", ""]],
+  };
+  return pageOf(
+    notes,
+    behind,
+    "subject, space, name",
+    query.limit,
+    ({ subject, space, name }) => [subject, space, name],
+  );
+}
+
+/** In the order in which their current texts were written. */
+export function notesOverTime(notes: NoteIndex, query: NotesTimelineQuery): Page<Keyed<AgeKey, NoteSummary>> {
+  const { from = timeMinMs, to = timeMaxMs + 1, after = [from, "", 0] } = query;
+  const { sql, values } = offered(query, "written >= ? AND written < ? AND (written, subject, seq) > (?, ?, ?)");
+  const within = { sql, values: [...values, Math.max(from, after[0]), to, ...after] };
+  return pageOf(
+    notes,
+    within,
+    "written, subject, seq",
+    query.limit,
+    (note, seq) => [note.writtenMs, note.subject, seq],
+  );
+}
+
+export function summaryOf(notes: NoteIndex, row: NoteRow, charsMax: number = noteBounds.snippetCharsMax): NoteSummary {
+  return showSummary(JSON.parse(row.json), notes.revision(row).text ?? null, charsMax);
+}
+
+function pageOf<Key>(
+  notes: NoteIndex,
+  { sql, values }: Condition,
+  order: string,
+  limit: number,
+  keyOf: (note: HeldNote, seq: number) => Key,
+): Page<Keyed<Key, NoteSummary>> {
+  const page = new PageBuilder<Keyed<Key, NoteSummary>>(limit);
+  const select = `SELECT seq, json FROM notes WHERE ${sql} ORDER BY ${order} LIMIT ?`;
+  for (const row of notes.db.each<NoteRow>(select, ...values, limit + 1)) {
+    const note: HeldNote = JSON.parse(row.json);
+    const text = notes.revision(row).text ?? null;
+    const item = showSummary(note, text, noteBounds.snippetCharsMax);
+    // The whole text counts, since reading it is what takes the time.
+    if (!page.add({ key: keyOf(note, row.seq), item }, row.json.length + (text?.length ?? 0))) break;
+  }
+  return page.page;
+}
+
+/** A note's events, oldest first, behind the event `after`. */
+export function eventsOfNote(notes: NoteIndex, id: number, { after, limit }: Paging<string>): Page<NoteEvent> {
+  const page = new PageBuilder<NoteEvent>(limit);
+  const sql = `SELECT json FROM note_events JOIN events USING (seq)
+    WHERE note = ? AND seq > coalesce((SELECT seq FROM events WHERE id = ?), 0) ORDER BY seq`;
+  for (const { json } of notes.db.each<{ json: string }>(sql, id, after ?? "")) {
+    if (!page.add(JSON.parse(json), json.length)) break;
+  }
+  return page.page;
+}

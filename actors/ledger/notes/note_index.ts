@@ -1,0 +1,97 @@
+import type { Database } from "../../runtime/database.ts";
+import type { NoteEvent } from "../entry.ts";
+import { isArchived } from "./lifecycle.ts";
+import { evolve, type HeldNote, type NoteKey } from "./note.ts";
+import { WordIndex, wordsSchema } from "./word_index.ts";
+
+/** `seq` is the position of the current revision in `events`, which holds its text. `length` counts its terms. */
+export const notesSchema = `
+  CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, subject TEXT, space TEXT, name TEXT, seq INTEGER, length INTEGER,
+    type TEXT, state TEXT, archived INTEGER, closed INTEGER, trashed INTEGER, cascadeId TEXT, parent TEXT, trust TEXT,
+    written INTEGER, forgotten INTEGER, json TEXT
+  );
+  CREATE UNIQUE INDEX notes_by_name ON notes (subject, space, name);
+  CREATE INDEX notes_by_age ON notes (written, subject, seq);
+  CREATE INDEX notes_of_subject_by_age ON notes (subject, written, seq);
+  CREATE INDEX notes_by_parent ON notes (subject, space, parent, name) WHERE parent IS NOT NULL;
+  CREATE INDEX notes_by_cascade ON notes (cascadeId) WHERE cascadeId IS NOT NULL;
+  CREATE TABLE note_causes (note INTEGER, subject TEXT, space TEXT, cause TEXT, PRIMARY KEY (note, cause)) WITHOUT ROWID;
+  CREATE INDEX note_effects ON note_causes (subject, space, cause);
+  CREATE TABLE note_events (note INTEGER, seq INTEGER, PRIMARY KEY (note, seq)) WITHOUT ROWID;
+  ${wordsSchema}
+`;
+
+export interface NoteRow {
+  id: number;
+  seq: number;
+  length: number;
+  json: string;
+}
+
+/** The notes of one shard's subjects. It keeps nothing in memory, so a draft's savepoint undoes all that it does. */
+export class NoteIndex {
+  readonly words: WordIndex;
+
+  constructor(readonly db: Database) {
+    this.words = new WordIndex(db);
+  }
+
+  row({ subject, space, name }: NoteKey): NoteRow | undefined {
+    const sql = "SELECT id, seq, length, json FROM notes WHERE subject = ? AND space = ? AND name = ?";
+    return this.db.peek(sql, subject, space, name);
+  }
+
+  note(key: NoteKey): HeldNote | undefined {
+    const row = this.row(key);
+    return row && JSON.parse(row.json);
+  }
+
+  /** The current revision. */
+  revision({ seq }: Pick<NoteRow, "seq">): NoteEvent {
+    const row = this.db.peek<{ json: string }>("SELECT json FROM events WHERE seq = ?", seq);
+    if (!row) throw new Error(`the index has no event at ${seq}, where a note has its text`);
+    return JSON.parse(row.json);
+  }
+
+  /** Folds in an event that lies at `seq` of `events`. */
+  apply(event: NoteEvent, seq: number): void {
+    const row = this.row(event);
+    const note = evolve(row && JSON.parse(row.json), event);
+    if (!note) return;
+    const { subject, space, name } = note;
+    const id = row?.id ?? Number(
+      this.db.run("INSERT INTO notes (subject, space, name) VALUES (?, ?, ?)", subject, space, name).lastInsertRowid,
+    );
+    this.#save(id, note);
+    this.db.run("INSERT INTO note_events VALUES (?, ?)", id, seq);
+    if (event.change !== "write") return;
+    const length = event.text === undefined ? this.words.remove(id) : this.words.put(id, name, event.text);
+    this.db.run("UPDATE notes SET seq = ?, length = ? WHERE id = ?", seq, length, id);
+    this.db.run("DELETE FROM note_causes WHERE note = ?", id);
+    for (const cause of note.causes) {
+      this.db.run("INSERT OR IGNORE INTO note_causes VALUES (?, ?, ?, ?)", id, subject, space, cause);
+    }
+  }
+
+  /** Leaves the tables as they would be had this revision been blank from the start. */
+  forget(revision: NoteKey & { eventId: string }): void {
+    const row = this.row(revision);
+    const note: HeldNote | undefined = row && JSON.parse(row.json);
+    if (row && note?.revisionId === revision.eventId) {
+      this.#save(row.id, { ...note, forgotten: true });
+      this.db.run("UPDATE notes SET length = ? WHERE id = ?", this.words.remove(row.id), row.id);
+    }
+  }
+
+  #save(id: number, note: HeldNote): void {
+    this.db.run(
+      `UPDATE notes SET (type, state, archived, closed, trashed, cascadeId, parent, trust, written, forgotten, json) =
+       (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?`,
+      ...[note.type, note.state, Number(isArchived(note.state)), Number(note.closed), Number(note.trashed)],
+      ...[note.cascadeId ?? null, note.parent ?? null, note.trust, note.writtenMs, Number(note.forgotten === true)],
+      JSON.stringify(note),
+      id,
+    );
+  }
+}

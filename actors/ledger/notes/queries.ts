@@ -1,0 +1,66 @@
+import type { Keyed, Page } from "../../runtime/paging.ts";
+import type { NoteEvent } from "../entry.ts";
+import type { Place } from "./filter.ts";
+import { type Chain, chainOf, type ChainQuery, type Family, familyOf } from "./links.ts";
+import {
+  type AgeKey,
+  eventsOfNote,
+  listNotes,
+  type ListQuery,
+  type NameKey,
+  notesOverTime,
+  type NotesTimelineQuery,
+} from "./listings.ts";
+import type { HeldNote, NoteKey } from "./note.ts";
+import type { NoteIndex } from "./note_index.ts";
+import { type Recalled, recallOf } from "./recall.ts";
+import { type Census, censusOf, type CensusQuery, type Hit, searchNotes, type SearchQuery } from "./search.ts";
+import { type Tally, tallyNotes } from "./statistics.ts";
+import { type Note, type NoteSummary, showNote } from "./views.ts";
+
+type PagedKey = NoteKey & { after?: string; limit: number };
+
+/** What a ledger shard can be asked about notes. Those that take a name give null if there is no such note. */
+export interface NoteQueries {
+  note(key: NoteKey): Note | null;
+  notes(query: ListQuery): Page<Keyed<NameKey, NoteSummary>>;
+  notesTimeline(query: NotesTimelineQuery): Page<Keyed<AgeKey, NoteSummary>>;
+  notesCensus(query: CensusQuery): Promise<Census>;
+  notesSearch(query: SearchQuery): Promise<{ hits: Hit[]; total: number }>;
+  notesTally(place: Place): Tally[];
+  noteChain(query: ChainQuery): Chain | null;
+  noteFamily(query: PagedKey): Family | null;
+  noteHistory(query: PagedKey): Page<NoteEvent> | null;
+  /** The notes that this cascade has trashed, and that nothing has taken out since. */
+  notesTrashedBy(cascadeId: string): (NoteKey & { revisionId: string })[];
+  recall(place: Place & { subject: string }): Recalled;
+}
+
+export function noteQueries(notes: NoteIndex): NoteQueries {
+  return {
+    note: (key) => {
+      const row = notes.row(key);
+      return row ? showNote(JSON.parse(row.json), notes.revision(row)) : null;
+    },
+    notes: (query) => listNotes(notes, query),
+    notesTimeline: (query) => notesOverTime(notes, query),
+    notesCensus: (query) => censusOf(notes, query),
+    notesSearch: (query) => searchNotes(notes, query),
+    notesTally: (place) => tallyNotes(notes, place),
+    noteChain: (query) => notes.row(query) ? chainOf(notes, query) : null,
+    noteFamily: (query) => {
+      const note = notes.note(query);
+      return note ? familyOf(notes, note, query) : null;
+    },
+    noteHistory: (query) => {
+      const row = notes.row(query);
+      return row ? eventsOfNote(notes, row.id, query) : null;
+    },
+    notesTrashedBy: (cascadeId) =>
+      notes.db.all<{ json: string }>("SELECT json FROM notes WHERE cascadeId = ?", cascadeId).map(({ json }) => {
+        const { revisionId, subject, space, name }: HeldNote = JSON.parse(json);
+        return { revisionId, subject, space, name };
+      }),
+    recall: (place) => recallOf(notes, place),
+  };
+}

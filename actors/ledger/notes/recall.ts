@@ -1,0 +1,57 @@
+/** The parts of a recall that one subject's shard gives at a single instant. */
+
+import type { WriteEvent } from "../entry.ts";
+import { noteBounds } from "./bounds.ts";
+import { fitting, offered, type Place } from "./filter.ts";
+import { summaryOf } from "./listings.ts";
+import type { NoteType } from "./note.ts";
+import type { NoteIndex, NoteRow } from "./note_index.ts";
+import type { NoteSummary } from "./views.ts";
+
+export interface Section {
+  items: NoteSummary[];
+  total: number;
+}
+
+export interface Recalled {
+  notes: Section;
+  goals: Section;
+  tasks: Section;
+  questions: Section;
+  events: WriteEvent[];
+}
+
+export function recallOf(notes: NoteIndex, place: Place & { subject: string }): Recalled {
+  return {
+    notes: sectionOf(notes, place, "note"),
+    goals: sectionOf(notes, place, "goal"),
+    tasks: sectionOf(notes, place, "task"),
+    questions: sectionOf(notes, place, "question"),
+    events: latestWrites(notes, place),
+  };
+}
+
+/** The limit applies to what is left after the exclusions, so they never make a section short. */
+function sectionOf(notes: NoteIndex, place: Place, type: NoteType): Section {
+  const { sql, values } = offered({ ...place, type, closed: false });
+  const latest = `SELECT seq, json FROM notes WHERE ${sql} ORDER BY written DESC, seq DESC LIMIT ?`;
+  return {
+    items: notes.db.all<NoteRow>(latest, ...values, noteBounds.recallNotesMax)
+      .map((row) => summaryOf(notes, row, noteBounds.recallSnippetCharsMax)),
+    total: notes.db.get<{ n: number }>(`SELECT count(*) AS n FROM notes WHERE ${sql}`, ...values)?.n ?? 0,
+  };
+}
+
+/** Only what was written to timelines and not retracted: a pack goes straight into a model's context. */
+function latestWrites({ db }: NoteIndex, { subject, space, within }: Place): WriteEvent[] {
+  const { sql, values } = fitting({ subject, space, within });
+  // The timelines go by the name that the condition uses.
+  // Each gives its own latest, so that the cost doesn't grow with the length of any.
+  const latest = `SELECT json FROM events WHERE seq IN (
+      SELECT entry.seq FROM timelines AS notes CROSS JOIN events AS entry ON entry.seq IN (
+        SELECT seq FROM events INDEXED BY events_by_timeline WHERE timeline = notes.id AND retracted IS NULL
+        ORDER BY seq DESC LIMIT ${noteBounds.recallEventsMax}
+      ) WHERE ${sql} ORDER BY entry.seq DESC LIMIT ${noteBounds.recallEventsMax}
+    ) ORDER BY seq DESC`;
+  return db.all<{ json: string }>(latest, ...values).map(({ json }) => JSON.parse(json));
+}

@@ -1,0 +1,105 @@
+/** Notes and their events as callers see them. */
+
+import { z } from "../../../deps.ts";
+import { formatTime } from "../../time.ts";
+import type { NoteEvent } from "../entry.ts";
+import { noteStates } from "./lifecycle.ts";
+import { type HeldNote, noteChanges, noteTypes } from "./note.ts";
+import { snippetOf } from "./snippet.ts";
+
+const instant = z.iso.datetime();
+const key = { subject: z.string(), space: z.string(), name: z.string() };
+const standing = { type: z.enum(noteTypes), state: z.enum(noteStates) };
+const trust = z.enum(["attested", "claimed"]);
+const forgotten = z.literal(true).optional().meta({ description: "Its text was erased." });
+
+const origin = {
+  actor: z.string(),
+  source: z.object({ receiptId: z.string(), externalId: z.string().optional() }),
+  trust,
+};
+
+export const noteHeaderView = z.object({
+  ...key,
+  revisionId: z.string().meta({ description: "Names the current text. It works wherever a `factId` is followed." }),
+  ...standing,
+  closed: z.boolean(),
+  trashed: z.boolean(),
+  causes: z.array(z.string()),
+  parent: z.string().nullable(),
+  trust,
+  createdAt: instant,
+  writtenAt: instant.meta({ description: "The transaction time of the current revision." }),
+  forgotten,
+}).meta({ id: "NoteHeader" });
+
+export const noteView = noteHeaderView.extend({
+  text: z.string().nullable(),
+  ...origin,
+  derivedFrom: z.array(z.string()).optional(),
+}).meta({ id: "Note" });
+
+export const noteSummaryView = noteHeaderView.extend({
+  snippet: z.string().nullable(),
+  truncated: z.boolean().meta({ description: "Whether the text has more than the snippet." }),
+}).meta({ id: "NoteSummary" });
+
+export const noteEventView = z.object({
+  eventId: z.string(),
+  kind: z.literal("note"),
+  txTime: instant,
+  ...key,
+  change: z.enum(noteChanges),
+  ...standing,
+  revisionId: z.string().optional().meta({ description: "Of a write, like `text`, `causes` and `parent`." }),
+  text: z.string().nullable().optional(),
+  causes: z.array(z.string()).optional(),
+  parent: z.string().optional(),
+  derivedFrom: z.array(z.string()).optional(),
+  reason: z.string().optional(),
+  cascadeId: z.string().optional(),
+  forgotten,
+  ...origin,
+}).meta({ id: "NoteEvent" });
+
+export type NoteHeader = z.infer<typeof noteHeaderView>;
+export type Note = z.infer<typeof noteView>;
+export type NoteSummary = z.infer<typeof noteSummaryView>;
+export type NoteEventView = z.infer<typeof noteEventView>;
+
+export function showHeader(note: HeldNote): NoteHeader {
+  const { subject, space, name, revisionId, type, state, closed, trashed, causes, parent = null, trust } = note;
+  return {
+    ...{ subject, space, name, revisionId, type, state, closed, trashed, causes, parent, trust },
+    createdAt: formatTime(note.createdMs),
+    writtenAt: formatTime(note.writtenMs),
+    forgotten: note.forgotten,
+  };
+}
+
+export function showNote(note: HeldNote, revision: NoteEvent): Note {
+  const { text = null, actor, source, derivedFrom } = showNoteEvent(revision);
+  return { ...showHeader(note), text, actor, source, derivedFrom };
+}
+
+export function showSummary(
+  note: HeldNote,
+  text: string | null,
+  charsMax: number,
+  weights?: ReadonlyMap<string, number>,
+): NoteSummary {
+  const shown = text === null ? { snippet: null, truncated: false } : snippetOf(text, charsMax, weights);
+  return { ...showHeader(note), ...shown };
+}
+
+export function showNoteEvent(event: NoteEvent): NoteEventView {
+  const { eventId, subject, space, name, change, type, state, causes, parent, derivedFrom, reason, cascadeId } = event;
+  return {
+    ...{ eventId, kind: "note", txTime: formatTime(event.txTime), subject, space, name, change, type, state },
+    ...change === "write" ? { revisionId: eventId, text: event.text ?? null } : {},
+    ...{ causes, parent, derivedFrom, reason, cascadeId, forgotten: event.forgotten },
+    actor: event.actor,
+    source: { receiptId: event.receipt.id, externalId: event.externalId },
+    trust: event.trust,
+  };
+}

@@ -1,0 +1,79 @@
+/**
+ * Cuts text into the terms by which it is found. SQLite's own tokenizers take a Chinese sentence for one word, or
+ * can't find words of fewer than three characters, so FTS5 is only ever given terms that were made here.
+ */
+
+import { noteBounds } from "./bounds.ts";
+
+/** Part of the index's schema. Raise it whenever a text would give other terms, and indexes are rebuilt. */
+export const wordsVersion = 1;
+
+export interface Word {
+  term: string;
+  /** Where it starts in the text. */
+  at: number;
+}
+
+const scripts = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"];
+const letter = String.raw`[\p{L}\p{N}\p{M}]`;
+/** The letters of the scripts in which spaces don't set words apart. */
+const unspaced = `[[${letter}&&[${scripts.map((script) => String.raw`\p{scx=${script}}`).join("")}]]--[\u0300-\u036f]]`;
+// A run is bounded, since the engine keeps a way back for each character that it has matched.
+const runs = new RegExp(
+  String.raw`(${unspaced}{1,4096})|[${letter}--${unspaced}]{1,4096}|\p{Emoji_Presentation}`,
+  "gv",
+);
+
+/** A word gives its stem. A run without spaces gives each character and each pair, so any part of it can be found. */
+export function* wordsOf(text: string): Generator<Word> {
+  for (const { 0: run, 1: isUnspaced, index } of text.matchAll(runs)) {
+    if (!isUnspaced) {
+      const term = termOf(run);
+      if (term !== "") yield { term, at: index };
+      continue;
+    }
+    let [at, previous] = [index, ""];
+    for (const character of run.normalize("NFKC")) {
+      if (previous !== "") yield { term: previous + character, at: at - previous.length };
+      yield { term: character, at };
+      [at, previous] = [at + character.length, character];
+    }
+  }
+}
+
+/**
+ * The terms to look for. Of a run without spaces these are its pairs, and the characters that are words on their own.
+ * Taking every character would find Tokyo (东京) for Beijing (北京).
+ */
+export function termsToFind(query: string): string[] {
+  const terms = Array.from(query.matchAll(runs), ({ 0: run, 1: isUnspaced }) => {
+    if (!isUnspaced) return [termOf(run)];
+    const characters = [...run.normalize("NFKC")];
+    const pairs = characters.slice(1).map((character, i) => characters[i] + character);
+    if (characters.length < 3) return characters.length === 1 ? characters : pairs;
+    const words = new Intl.Segmenter("zh", { granularity: "word" }).segment(characters.join(""));
+    return [...pairs, ...Array.from(words, ({ segment }) => segment).filter((word) => characters.includes(word))];
+  });
+  return [...new Set(terms.flat())].filter((term) => term !== "").slice(0, noteBounds.queryTermsMax);
+}
+
+/** Without case, accents or an English ending. */
+function termOf(word: string): string {
+  const plain = /^\w+$/.test(word)
+    ? word
+    : word.normalize("NFKD").replaceAll(/[\u0300-\u036f\ufe00-\ufe0f\p{P}\p{Z}\p{Sm}]/gu, "").normalize("NFC");
+  const term = plain.toLowerCase().slice(0, noteBounds.termCharsMax).toWellFormed();
+  return /^[a-z]{4,}$/.test(term) ? stemOf(term) : term;
+}
+
+/** One syllable that ends in a single vowel and consonant. Such a stem keeps its e, so that "note" is not "not". */
+const short = /^[^aeiou]*[aeiouy][^aeiouwxy]$/;
+
+/** Takes off plurals, -ed and -ing, much as the first step of Porter's algorithm does. */
+function stemOf(word: string): string {
+  let stem = word.replace(/(?<![su])s$/, "");
+  const bare = /^(.*[aeiouy].*)(?:(?<!e)ed|ing)$/.exec(stem)?.[1];
+  if (bare) stem = short.test(bare) ? `${bare}e` : bare.replace(/(?<=..)([^aeioulsz])\1$/, "$1");
+  if (stem.endsWith("e") && !short.test(stem.slice(0, -1))) stem = stem.slice(0, -1);
+  return stem.replace(/(?<=.[^aeiou])y$/, "i");
+}
