@@ -1,14 +1,12 @@
+import { cpSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
 import type { Api } from "../../gateway/client/api.ts";
+import { startPrivateServer } from "../../streams/server/mod.ts";
 import { assert, assertEquals } from "../assert.ts";
-import { spawnNode } from "../support/command.ts";
 import { eventually } from "../support/eventually.ts";
-import { testNats } from "../support/nats.ts";
-import { scratch } from "../support/scratch.ts";
-import { Connection, drive, median } from "./load.ts";
-import { batchOfWrites, batchSize, oneWrite, report } from "./work.ts";
-
-const events = 1_000_000;
-const kills = 5;
+import type { Bench } from "./bench.ts";
+import { Connection, timedMs } from "./load.ts";
+import type { Readings } from "./readings.ts";
 
 function balanced(api: Api, hosts: number) {
   return eventually(async () => {
@@ -19,48 +17,41 @@ function balanced(api: Api, hosts: number) {
 }
 
 /** Writes to subjects on every shard while `disturb` runs. Gives the longest wait, and fails if any request does. */
-async function longestWaitMs(url: string, disturb: () => Promise<unknown>) {
+async function longestWaitMs(url: string, readings: Readings, disturb: () => Promise<unknown>) {
   let [longestMs, isOver] = [0, false];
-  const writers = Array.from({ length: 16 }, async (_, subject) => {
+  const writers = Array.from({ length: 16 }, async () => {
     using connection = await Connection.open(url);
     while (!isOver) {
-      const sentMs = performance.now();
-      await connection.send(oneWrite(subject));
-      longestMs = Math.max(longestMs, performance.now() - sentMs);
-      await new Promise((resolve) => setTimeout(resolve, 10));
+      const waitedMs = await timedMs(() => connection.send(readings.one()));
+      longestMs = Math.max(longestMs, waitedMs);
+      await delay(10);
     }
   });
   await Promise.all([...writers, disturb().finally(() => isOver = true)]);
   return longestMs;
 }
 
-export async function failover() {
-  await using nats = await testNats();
-  using folder = scratch();
-  const spawn = (role: string) => spawnNode(folder.path, ["--nats", nats.url, "--role", role]);
-  await using gateway = await spawn("gateway");
-  await using hosts = new AsyncDisposableStack();
-  const running = [hosts.use(await spawn("host")), hosts.use(await spawn("host")), hosts.use(await spawn("host"))];
-  await balanced(gateway.api, 3);
-  await drive(gateway.url, { connections: 2, requests: events / batchSize, request: batchOfWrites });
+/** Runs a gateway and three hosts on the store that a stopped node has left in `dataDir`. */
+export async function failover(bench: Bench, dataDir: string, readings: Readings) {
+  if (!bench.wants("failover", "drain")) return;
+  // Each host starts with the indexes that it would have after a while, and need not build them.
+  for (const slot of [1, 2]) cpSync(`${dataDir}/index/0`, `${dataDir}/index/${slot}`, { recursive: true });
+  await using nats = await startPrivateServer({ dataDir });
+  const url = nats.url.replace("//", `//${nats.user}:${nats.password}@`);
+  await using nodes = new AsyncDisposableStack();
+  const spawn = async (role: string) => nodes.use(await bench.node(dataDir, ["--nats", url, "--role", role]));
+  const gateway = await spawn("gateway");
+  const hosts = [await spawn("host"), await spawn("host"), await spawn("host")];
 
   /** Ends the oldest host under load, and then starts another in its place. */
   async function replaceHost(signal: Deno.Signal) {
     await balanced(gateway.api, 3);
-    const waitMs = await longestWaitMs(
-      gateway.url,
-      () => running.shift()!.kill(signal).then(() => balanced(gateway.api, 2)),
-    );
-    running.push(hosts.use(await spawn("host")));
+    const disturb = () => hosts.shift()!.kill(signal).then(() => balanced(gateway.api, 2));
+    const waitMs = await longestWaitMs(gateway.url, readings, disturb);
+    hosts.push(await spawn("host"));
     return waitMs;
   }
-  const killedMs = [];
-  for (let i = 0; i < kills; i++) killedMs.push(await replaceHost("SIGKILL"));
-  report(
-    "Longest wait for a write when a host is killed, 1 million events",
-    median(killedMs),
-    `ms, median of ${kills}`,
-  );
-  report("The same", Math.max(...killedMs), `ms, worst of ${kills}`);
-  report("Longest wait for a write when a host drains, with no request failing", await replaceHost("SIGTERM"), "ms");
+  await bench.repeat("failover", () => replaceHost("SIGKILL"));
+  await bench.repeat("drain", () => replaceHost("SIGTERM"));
+  await readings.check(gateway);
 }

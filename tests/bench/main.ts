@@ -1,17 +1,51 @@
-/** `deno task bench [NAME...]`: measures real nodes, in processes of their own, with fsync on. Run it on an idle machine. */
-import { failover } from "./failover.ts";
-import { stimuli } from "./stimuli.ts";
-import { writes } from "./writes.ts";
+/** `deno task bench`: fetches whatever the run needs, and then starts measure.ts where there is no network to be had. */
 
-const seconds = 6;
-const benchmarks = new Map([["writes", () => writes(seconds)], ["stimuli", () => stimuli(seconds)], [
-  "failover",
-  failover,
-]]);
+import { statfsSync } from "node:fs";
+import { resolve } from "node:path";
+import { Failure } from "../../streams/failure.ts";
+import { findServerBinary } from "../../streams/server/mod.ts";
+import { runProgram } from "../../streams/server/program.ts";
+import { projectFile } from "../support/command.ts";
+import { eventually } from "../support/eventually.ts";
+import { benchFolder } from "./folder.ts";
+import { isolation } from "./namespace.ts";
+import { installRestate } from "./restate/install.ts";
+import { readSettings } from "./settings.ts";
 
-console.log(`Deno ${Deno.version.deno} on ${Deno.build.target}, ${navigator.hardwareConcurrency} cores`);
-for (const name of Deno.args.length > 0 ? Deno.args : benchmarks.keys()) {
-  const run = benchmarks.get(name);
-  if (!run) throw new Error(`There is no benchmark ${name}. There are: ${[...benchmarks.keys()].join(", ")}`);
-  await run();
+const tmpfs = 0x01021994;
+
+async function main() {
+  const settings = readSettings(Deno.args);
+  if (Deno.build.os !== "linux") throw new Failure("Cannot run the benchmark: it needs Linux.");
+  // Profiles are written, and --dir is meant, where the task was started.
+  const cwd = Deno.env.get("INIT_CWD") ?? Deno.cwd();
+  const dir = resolve(cwd, settings.dir ?? benchFolder());
+  await Deno.mkdir(dir, { recursive: true });
+  if (statfsSync(dir).type === tmpfs) {
+    throw new Failure(`Cannot measure in ${dir}: it is in memory, where fsync does nothing. Choose a disk with --dir.`);
+  }
+
+  const withRestate = settings.rows.has("restate") || settings.rows.has("restate-alone");
+  const isolated = withRestate ? await isolation() : [];
+  if (withRestate) await installRestate(benchFolder());
+  const natsServer = await findServerBinary();
+  await runProgram(Deno.execPath(), ["install", "--frozen"], { env: Deno.env.toObject(), cwd: projectFile("") });
+
+  const stores = await Deno.makeTempDir({ dir, prefix: "run-" });
+  // Ctrl-C reaches the measuring process too, and this one stays to clear up.
+  Deno.addSignalListener("SIGINT", () => {});
+  try {
+    const [program = "", ...args] = [...isolated, Deno.execPath(), "run", "-A", projectFile("tests/bench/measure.ts")];
+    const env = { TMPDIR: stores, NATS_SERVER_BIN: natsServer };
+    return (await new Deno.Command(program, { args: [...args, ...Deno.args], cwd, env }).spawn().status).code;
+  } finally {
+    await eventually(() => Deno.remove(stores, { recursive: true }));
+  }
 }
+
+Deno.exit(
+  await main().catch((error) => {
+    console.error(error instanceof Failure ? error.message : error);
+    return 1;
+  }),
+);

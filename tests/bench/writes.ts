@@ -1,26 +1,30 @@
-import { assertEquals } from "../assert.ts";
-import { spawnNode } from "../support/command.ts";
 import { scratch } from "../support/scratch.ts";
-import { drive } from "./load.ts";
-import { batchOfWrites, batchSize, bytesUnder, oneWrite, report } from "./work.ts";
+import type { Bench } from "./bench.ts";
+import { journalBytes } from "./footprint.ts";
+import { drive, type Request } from "./load.ts";
+import { batchSize, Readings } from "./readings.ts";
+import type { RowName } from "./rows.ts";
 
-export async function writes(seconds: number) {
+/** The two loads that Ganglion and Restate both get, after the same warm-up. */
+export async function singleCalls(bench: Bench, url: string, next: () => Request, many: RowName, alone: RowName) {
+  const { seconds } = bench.settings;
+  await drive(url, next, { connections: 64, seconds });
+  await bench.sample(many, async () => (await drive(url, next, { connections: 256, seconds })).perSecond);
+  await bench.sample(alone, async () => (await drive(url, next, { connections: 1, seconds })).medianMs);
+}
+
+export async function writes(bench: Bench) {
+  if (!bench.wants("writes", "alone", "batches", "fact-bytes")) return;
   using folder = scratch();
-  await using node = await spawnNode(folder.path);
-  const warmUp = await drive(node.url, { connections: 64, seconds: 2, request: oneWrite });
-  const many = await drive(node.url, { connections: 256, seconds, request: oneWrite });
-  report("Durable writes, one a request, 256 connections", many.perSecond, "a second");
-  const alone = await drive(node.url, { connections: 1, seconds, request: oneWrite });
-  report("Durable writes, one connection", alone.medianMs, "ms, median");
-  const batched = await drive(node.url, { connections: 4, seconds, request: batchOfWrites });
-  report("Durable writes, batches of 1,000", batched.perSecond * batchSize, "a second");
-
-  // A batch answers 200 even when it refuses its items, so the figures only stand if the ledger has them all.
-  const { shards } = await node.api.call("readCluster", {});
-  const stored = shards.reduce((sum, { gauges }) => sum + (gauges.eventsTotal ?? 0), 0);
-  assertEquals(stored, warmUp.requests + many.requests + alone.requests + batched.requests * batchSize);
-  const journals = [0, 1, 2, 3].map((partition) =>
-    bytesUnder(folder.file(`nats/jetstream/$G/streams/GANGLION_LEDGER_${partition}`))
-  );
-  report("Journal for a small fact", journals.reduce((a, b) => a + b) / stored, "bytes");
+  await using node = await bench.node(folder.path);
+  const readings = new Readings();
+  if (bench.wants("writes", "alone", "fact-bytes")) await singleCalls(bench, node.url, readings.one, "writes", "alone");
+  await bench.sample("batches", async () => {
+    await drive(node.url, readings.batch, { connections: 4, requests: 20 });
+    const { perSecond } = await drive(node.url, readings.batch, { connections: 4, seconds: bench.settings.seconds });
+    return perSecond * batchSize;
+  });
+  await node.expect({ eventsTotal: readings.count });
+  await readings.check(node);
+  await bench.sample("fact-bytes", () => journalBytes(folder.path, "LEDGER") / readings.count);
 }

@@ -1,0 +1,66 @@
+/** The rows that need a million events. They share one store, since filling it is most of their time. */
+
+import { assert } from "../assert.ts";
+import { eventually } from "../support/eventually.ts";
+import { scratch } from "../support/scratch.ts";
+import type { Bench } from "./bench.ts";
+import { failover } from "./failover.ts";
+import { memoryMiB } from "./footprint.ts";
+import { drive, type Request } from "./load.ts";
+import { batchSize, Readings } from "./readings.ts";
+import type { RowName } from "./rows.ts";
+
+export async function largeStore(bench: Bench) {
+  if (!bench.wants("as-of-small", "as-of", "memory", "restart", "restart-killed", "rebuild", "failover", "drain")) {
+    return;
+  }
+  using folder = scratch();
+  const readings = new Readings();
+  let node = await bench.node(folder.path);
+  await using _ = { [Symbol.asyncDispose]: () => node.stop() };
+
+  async function fillTo(events: number) {
+    const requests = (bench.scaled(events) - readings.count) / batchSize;
+    await drive(node.url, readings.batch, { connections: 4, requests });
+    await node.expect({ eventsTotal: readings.count });
+    bench.say(`The store has ${readings.count} events`);
+  }
+  await fillTo(100_000);
+  await queries(bench, "as-of-small", node.url, readings.query);
+  await fillTo(1_000_000);
+  await queries(bench, "as-of", node.url, readings.query);
+  await bench.repeat("memory", async () => {
+    await drive(node.url, readings.query, { connections: 16, seconds: bench.settings.seconds / 4 });
+    return memoryMiB(node.pid);
+  });
+
+  /** From the start of the process, and so of nats-server too, until every shard has given a right answer. */
+  async function restartMs(signal: Deno.Signal, { withoutIndexes = false } = {}) {
+    await node.kill(signal);
+    if (withoutIndexes) await Deno.remove(folder.file("index"), { recursive: true });
+    const startedMs = performance.now();
+    node = await bench.node(folder.path);
+    await eventually(async () => assert((await node.http("GET", "/readyz")).status === 200), 600_000);
+    await drive(node.url, readings.query, { connections: 1, requests: 32 });
+    const tookMs = performance.now() - startedMs;
+    await readings.check(node);
+    return tookMs;
+  }
+  await bench.repeat("restart", () => restartMs("SIGTERM"));
+  await bench.repeat("restart-killed", () => restartMs("SIGKILL"));
+  await bench.repeat(
+    "rebuild",
+    async () => readings.count / await restartMs("SIGTERM", { withoutIndexes: true }) * 1000,
+  );
+
+  await node.stop();
+  await failover(bench, folder.path, readings);
+}
+
+/** The median time of a query on one connection, after a warm-up. */
+export async function queries(bench: Bench, row: RowName, url: string, next: () => Request) {
+  if (!bench.wants(row)) return;
+  const { seconds } = bench.settings;
+  await drive(url, next, { connections: 1, seconds: seconds / 2 });
+  await bench.repeat(row, async () => (await drive(url, next, { connections: 1, seconds: seconds / 4 })).medianMs);
+}

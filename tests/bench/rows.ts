@@ -1,0 +1,64 @@
+/** Every row of the benchmark's table, with its targets. */
+
+export interface Target {
+  atLeast?: number;
+  atMost?: number;
+}
+
+/** A target of its own is in the row's unit. One in `ratios` is a multiple of another row's median. */
+export interface Row extends Target {
+  work: string;
+  unit: string;
+  ratios?: (Target & { to: string })[];
+}
+
+const rate = (work: string, rest: Partial<Row> = {}): Row => ({ work, unit: "/s", ...rest });
+const wait = (work: string, rest: Partial<Row> = {}): Row => ({ work, unit: "ms", ...rest });
+const size = (work: string, rest: Partial<Row> = {}): Row => ({ work, unit: "MiB", ...rest });
+
+const table = {
+  "restate": rate("Restate: calls of a virtual object, 256 connections, 1,000 keys"),
+  "restate-alone": wait("Restate: the same on one connection"),
+  "floor": rate("JetStream: events appended by 4 writers, 64 at a time"),
+  "floor-alone": wait("JetStream: one event appended by one writer"),
+  "floor-batches": rate("JetStream: events appended by 4 writers, 1,000 at a time"),
+
+  "writes": rate("One durable write a request, 256 connections, 1,000 subjects", {
+    ratios: [{ to: "restate", atLeast: 8 }, { to: "floor" }],
+  }),
+  "alone": wait("The same on one connection", {
+    ratios: [{ to: "restate-alone", atMost: 0.5 }, { to: "floor-alone" }],
+  }),
+  "batches": rate("Facts in batches of 1,000, 4 connections", {
+    ratios: [{ to: "restate", atLeast: 35 }, { to: "floor-batches" }],
+  }),
+  "stimuli": rate("Stimuli through a sandboxed cognet, 1,000 bodies, 1 in 100 changing a belief", {
+    ratios: [{ to: "restate", atLeast: 30 }, { to: "floor-batches" }],
+  }),
+  "belief": wait("From a stimulus to a readable belief, idle node", {
+    ratios: [{ to: "restate-alone", atMost: 1.5 }],
+  }),
+
+  "as-of-small": wait("As-of query for one subject and predicate, 100,000 events"),
+  "as-of": wait("The same with 1 million", { atMost: 1, ratios: [{ to: "as-of-small", atMost: 1.5 }] }),
+  "timeline-small": wait("As-of at random validAt and txAt, 100,000 events on one timeline"),
+  "timeline": wait("The same with 1 million", { atMost: 1, ratios: [{ to: "timeline-small", atMost: 1.5 }] }),
+  "timeline-retracted": wait("The same, always within its run of 10,000 retracted events"),
+
+  "memory": size("Memory with 1 million facts", { atMost: 400 }),
+  "instances": size("Memory with 10,000 live instances", { atMost: 1024 }),
+  "soak-early": size("Memory in the second quarter of a 10-minute soak"),
+  "soak": size("The same in its last quarter", { ratios: [{ to: "soak-early", atMost: 1.05 }] }),
+
+  "restart": wait("Restart with 1 million events and their indexes", { atMost: 2_000 }),
+  "restart-killed": wait("The same after kill -9"),
+  "rebuild": rate("Events in a restart without the indexes", { atLeast: 50_000 }),
+  "failover": wait("Longest wait for a write when a host is killed, 1 million events", { atMost: 3_000 }),
+  "drain": wait("The same when a host drains, with no request failing"),
+
+  "fact-bytes": { work: "Journal for a small fact", unit: "bytes" },
+  "stimulus-bytes": { work: "Journal for a stimulus and its tick", unit: "bytes" },
+} satisfies Record<string, Row>;
+
+export type RowName = keyof typeof table;
+export const rows: Record<RowName, Row> = table;
