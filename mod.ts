@@ -6,8 +6,8 @@
  */
 
 export type { CallOptions } from "./gateway/client/api.ts";
-export { type Client, connect, type Followed, type Ledger } from "./gateway/client/client.ts";
-export type { Fact, LedgerEvent, Output, Slot, Stimulus } from "./gateway/client/client.ts";
+export { type Client, connect, type Followed, type Ledger, type Notes } from "./gateway/client/client.ts";
+export type { Fact, LedgerEvent, Note, NoteSummary, Output, Slot, Stimulus } from "./gateway/client/client.ts";
 export { GanglionError } from "./gateway/client/error.ts";
 export { type RunningNode, start, type StartOptions } from "./gateway/node/start.ts";
 export { type CognetUnderTest, testCognet, type TestOptions } from "./gateway/rehearsal/test_cognet.ts";

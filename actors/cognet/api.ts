@@ -249,6 +249,77 @@ export interface Memory {
   ): Promise<{ count: number; kept: number; truncated: boolean; items: SlotUnit[] }>;
 }
 
+type NoteType = "note" | "goal" | "task" | "question";
+
+interface NoteHeader {
+  subject: string;
+  space: string;
+  name: string;
+  /** Names the current text. It works in `derivedFrom`. */
+  revisionId: string;
+  type: NoteType;
+  state: "active" | "converged" | "demoted" | "archived";
+  closed: boolean;
+  trashed: boolean;
+  causes: string[];
+  parent: string | null;
+  trust: "attested" | "claimed";
+  createdAt: string;
+  writtenAt: string;
+  /** Its text was erased, and is null. */
+  forgotten?: true;
+}
+
+export interface Note extends NoteHeader {
+  text: string | null;
+  actor: string;
+  source: { receiptId: string; externalId?: string };
+  derivedFrom?: string[];
+}
+
+export interface NoteSummary extends NoteHeader {
+  snippet: string | null;
+  /** Whether the text has more than the snippet. */
+  truncated: boolean;
+}
+
+interface NoteQuery {
+  /** The body, unless given. Null asks of every subject. */
+  subject?: string | null;
+  space?: string;
+  type?: NoteType;
+  closed?: boolean;
+  trust?: "attested" | "claimed";
+  limit?: number;
+}
+
+/**
+ * Notes: named texts in the ledger. Writes commit with the tick, so only a later tick reads them back, and a refusal
+ * comes back as a stimulus on `/memory/refused`.
+ */
+export interface Knowledge {
+  /** In order of name. */
+  list(query?: NoteQuery & { includeArchived?: boolean }): Promise<NoteSummary[]>;
+  /** The best matches first. What is archived is never found. */
+  search(words: string, query?: NoteQuery & { match?: "any" | "all" }): Promise<(NoteSummary & { score: number })[]>;
+  /** Null if there is no such note, or it is in the trash. */
+  read(name: string, scope?: Scope): Promise<Note | null>;
+  /** The type and the links stay as they were, unless they are given. */
+  write(
+    name: string,
+    text: string,
+    options?: Scope & {
+      type?: NoteType;
+      causes?: string[];
+      parent?: string | null;
+      derivedFrom?: string[];
+      ifRevision?: string;
+    },
+  ): Promise<{ revisionId: string }>;
+  /** Puts it in the trash, if there is such a note. */
+  remove(name: string, options?: Scope & { reason?: string; ifRevision?: string }): Promise<void>;
+}
+
 export interface RunResult {
   ok: boolean;
   value?: Loose;
@@ -267,6 +338,7 @@ export interface Kernel {
   params(): Record<string, Loose>;
   store: Store;
   memory: Memory;
+  knowledge: Knowledge;
   /** Runs code in a throwaway process, if the operator allows it. It never rejects. */
   run(code: string): Promise<RunResult>;
   /** Timers run on the body's clock, and are lost in any reset. Each returns a function that cancels it. */

@@ -151,9 +151,16 @@ export type Cause =
   | { by: "backlog" }
   | { by: "end" };
 
+/** A read of `kernel.knowledge`. Its answer is a note, a list of them, or null. */
+export interface NoteRequest {
+  ask: "readNote" | "listNotes" | "searchNotes";
+  query: Json;
+}
+
 /** What a cognet asked of the world outside its own state. */
 export type Request =
   | { ask: "asOf" | "stateChain"; query: Json }
+  | NoteRequest
   | { ask: "service"; name: string; method: "complete" | "call"; input: Json }
   | { ask: "run"; code: string };
 
@@ -170,10 +177,10 @@ export interface Output {
   withheld?: true;
 }
 
-/** A call of `kernel.memory`, as the cognet made it. It is checked on its way to the ledger. */
+/** A write of `kernel.memory` or `kernel.knowledge`, as the cognet made it. It is checked on its way to the ledger. */
 export interface MemoryWrite {
   id: string;
-  op: "assert" | "set" | "end" | "retract" | "stateEvent";
+  op: "assert" | "set" | "end" | "retract" | "stateEvent" | "writeNote" | "removeNote";
   input: Json;
   /** The first and the last event that the writing system was handling. */
   events?: [number, number];

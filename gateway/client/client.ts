@@ -15,6 +15,8 @@ export type Stimulus = z.input<typeof stimulusRequest>;
 export type Output = ItemOf<"listOutputs">;
 export type Slot = ItemOf<"stateChain">;
 export type LedgerEvent = EventView;
+export type Note = OutputOf<"readNote">;
+export type NoteSummary = ItemOf<"listNotes">;
 export type { Fact };
 
 /** A feed's item, and the cursor to store in order to go on behind it later. */
@@ -46,9 +48,29 @@ export interface Ledger {
   follow(query?: Input<InputOf<"ledgerEvents">> & FollowOptions): AsyncIterable<Followed<LedgerEvent>>;
 }
 
+type NoteChange<Name extends "transitionNote" | "closeNote"> = (
+  what: InputOf<Name>,
+  options?: CallOptions,
+) => Promise<OutputOf<Name>>;
+
+/** Named texts in a subject's ledger. `list`, `search` and `recall` leave out those that are archived. */
+export interface Notes {
+  write(note: InputOf<"writeNote">, options?: CallOptions): Promise<OutputOf<"writeNote">>;
+  read(what: InputOf<"readNote">): Promise<Note>;
+  list(query?: Input<InputOf<"listNotes">>): Promise<NoteSummary[]>;
+  search(query: InputOf<"searchNotes">): Promise<OutputOf<"searchNotes">["notes"]>;
+  recall(query: InputOf<"recall">): Promise<OutputOf<"recall">>;
+  transition: NoteChange<"transitionNote">;
+  close: NoteChange<"closeNote">;
+  reopen: NoteChange<"closeNote">;
+  trash: NoteChange<"closeNote">;
+  restore: NoteChange<"closeNote">;
+}
+
 /** A node's API. Every method rejects with a `GanglionError` when the node refuses. */
 export interface Client {
   ledger: Ledger;
+  notes: Notes;
   /** Resolves once the stimuli are on disk, or with `wait` once their ticks and ledger writes are too. */
   publish(stimuli: Stimulus | Stimulus[], options?: CallOptions & { wait?: boolean }): Promise<{ accepted: number }>;
   declare(body: InputOf<"declareBody">): Promise<OutputOf<"declareBody">>;
@@ -75,6 +97,7 @@ export function connect(url: string, options: Credentials = {}): Client {
 export function clientOf(api: Api): Client {
   return {
     ledger: ledgerOf(api),
+    notes: notesOf(api),
     publish: (stimuli, { wait, ...options } = {}) =>
       api.call("publishStimuli", { stimuli: [stimuli].flat(), wait }, options),
     declare: (body) => api.call("declareBody", body),
@@ -105,6 +128,21 @@ function ledgerOf(api: Api): Ledger {
     slots: (query = {}) => upTo(query.limit, api.items("stateChain", { limit: 1_000, ...query })),
     events: (query = {}) => upTo(query.limit, api.items("ledgerEvents", query)),
     follow: ({ signal, ...query } = {}) => api.follow("ledgerEvents", query, signal),
+  };
+}
+
+function notesOf(api: Api): Notes {
+  return {
+    write: (note, options) => api.call("writeNote", note, options),
+    read: (what) => api.call("readNote", what),
+    list: (query = {}) => upTo(query.limit, api.items("listNotes", query)),
+    search: async (query) => (await api.call("searchNotes", query)).notes,
+    recall: (query) => api.call("recall", query),
+    transition: (what, options) => api.call("transitionNote", what, options),
+    close: (what, options) => api.call("closeNote", what, options),
+    reopen: (what, options) => api.call("reopenNote", what, options),
+    trash: (what, options) => api.call("trashNote", what, options),
+    restore: (what, options) => api.call("restoreNote", what, options),
   };
 }
 

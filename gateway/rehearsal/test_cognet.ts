@@ -28,6 +28,7 @@ export interface CognetUnderTest extends AsyncDisposable {
   setPresence(state: Presence["state"]): Promise<void>;
   world(): ReturnType<Client["world"]>;
   ledger: Ledger;
+  notes: Client["notes"];
 }
 
 const firstTimeMs = Date.UTC(2026, 0, 1);
@@ -66,6 +67,7 @@ export async function testCognet(dir: string | URL, options: TestOptions = {}): 
   const running = held.move();
   return {
     ledger: client.ledger,
+    notes: client.notes,
     async sense(
       given: Omit<Stimulus, "body"> | Omit<Stimulus, "body">[],
     ): Promise<{ outputs: Output[]; facts: Fact[] }> {

@@ -3,6 +3,7 @@ import { byteLength } from "../../../streams/format.ts";
 import { limits } from "../../../streams/limits.ts";
 import { check } from "../../fields.ts";
 import type { LedgerReader } from "../../ledger/ledger_reader.ts";
+import { NoteReader } from "../../ledger/notes/note_reader.ts";
 import { asOfRequest, stateChainRequest } from "../../ledger/requests.ts";
 import { isRefusal, quote } from "../../refusal.ts";
 import type { ShardContext } from "../../runtime/shard_kind.ts";
@@ -12,6 +13,7 @@ import type { Outside } from "../outside/outside.ts";
 import type { Deployment, Reply, Request } from "../record.ts";
 import type { Question } from "../sandbox/protocol.ts";
 import type { HostedInstance } from "./hosted_instance.ts";
+import { readNotes } from "./knowledge_reads.ts";
 
 interface Parts {
   context: ShardContext;
@@ -71,6 +73,12 @@ export class Answers {
       await delivered();
       instance.hasWritten = false;
     }
+    if (ask === "readNote" || ask === "listNotes" || ask === "searchNotes") {
+      const answer = await readNotes(new NoteReader(ledger), { ask, query });
+      if (isRefusal(answer)) return { error: answer.message };
+      const shown = [answer ?? []].flat();
+      return asReply(answer, shown.map(({ revisionId }) => revisionId), shown.some(({ trust }) => trust === "claimed"));
+    }
     if (ask === "stateChain") {
       const request = check(stateChainRequest, query, "read the slots");
       const answer = isRefusal(request) ? request : await ledger.stateChain(request);
@@ -98,7 +106,7 @@ export async function readBlob(blobs: Pick<Blobs, "get">, uri: string): Promise<
 }
 
 /** An answer from the ledger, with the ids of what it shows. */
-function asReply(value: object, read: string[], isClaimed: boolean): Reply {
+function asReply(value: object | null, read: string[], isClaimed: boolean): Reply {
   return {
     value: JSON.parse(JSON.stringify(value)),
     ...read.length > 0 && { read },

@@ -29,6 +29,8 @@ export async function deliverWrites(ledger: LedgerWriter, parcels: readonly Outb
     for (const [i, { parcel: { cognet, body }, write }] of batch.entries()) {
       const outcome = outcomes[i];
       if (!isRefusal(outcome)) continue;
+      // A note that was to go, and is gone, is nothing to complain of.
+      if (write.op === "removeNote" && ["unchanged", "note_unknown"].includes(outcome.refused)) continue;
       const value = { factId: write.id, op: write.op, code: outcome.refused, message: outcome.message };
       const sensed = { channel: "/memory/refused", id: `${write.id}-refused`, content: outcome.message, value };
       complaints.push({ cognet, body, sensed });

@@ -2,6 +2,7 @@
 
 import type { Json } from "../../json.ts";
 import type { Body, Kernel, Presence, Service } from "../api.ts";
+import { knowledge } from "./knowledge_api.ts";
 import { memory } from "./memory_api.ts";
 import { cognetConsole, emit, output } from "./output_api.ts";
 import { stage } from "./stage.ts";
@@ -14,6 +15,7 @@ const kernel: Record<keyof Kernel, unknown> = {
   emit,
   store,
   memory,
+  knowledge,
   body: (): Body | null => copyOfView("body"),
   presence: (): Presence => copyOfView("presence"),
   params: (): Record<string, Json> => copyOfView("params"),
