@@ -5,7 +5,7 @@
  * The sandbox is the one exception: it imports `ses` itself, so that nothing else is loaded beside a cognet.
  */
 
-export { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+export { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
 export { monotonicFactory } from "ulid";
 export { type Actor, assign, createActor, fromPromise, setup, transition } from "xstate";
 export { z } from "zod";

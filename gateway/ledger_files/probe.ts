@@ -77,6 +77,6 @@ function passRate(slots: SlotProbe[]): Rate {
   return rateOf(slots.filter(({ pass }) => pass).length, slots.length);
 }
 
-function rateOf(numerator: number, denominator: number): Rate {
+export function rateOf(numerator: number, denominator: number): Rate {
   return { numerator, denominator, rate: denominator === 0 ? null : numerator / denominator };
 }

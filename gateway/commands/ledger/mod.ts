@@ -1,8 +1,18 @@
 import type { AddCommands } from "../program.ts";
 import { addFactQueries } from "./facts.ts";
+import { addNotes } from "./notes.ts";
 import { addProbes } from "./probe.ts";
+import { addRecall } from "./recall.ts";
 import { addSlotViews } from "./slots.ts";
 import { addTransfer } from "./transfer.ts";
 import { addFactWrites } from "./writes.ts";
 
-export const ledgerCommands: AddCommands[] = [addFactQueries, addSlotViews, addFactWrites, addTransfer, addProbes];
+export const ledgerCommands: AddCommands[] = [
+  addFactQueries,
+  addSlotViews,
+  addFactWrites,
+  addNotes,
+  addRecall,
+  addTransfer,
+  addProbes,
+];

@@ -20,6 +20,12 @@ export function addProbes(program: Command): void {
     .option("--out <dir>", "also write rates.json and probe_c_slots.jsonl there")
     .option("--json", "print only the summary, as JSON")
     .action(probeLedgerCommand);
+  probe.command("retirement").description(
+    "measure that an archived note leaves every default read, and nothing else does",
+  )
+    .option("--out <dir>", "also write rates.json there")
+    .option("--json", "print only the summary, as JSON")
+    .action(probeRetirementCommand);
 }
 
 function slotNames(text: string, earlier: string[] = []): string[] {
@@ -51,6 +57,27 @@ async function probeLedgerCommand({ events, expectSlots, out, json }: ProbeFlags
   print(`2. No-ledger distinguishability: ${shown(summary.no_ledger_distinguishability)}`);
   print(`3. Transition-history queryability: ${shown(summary.history_queryability)}`);
   print(`PROBE_C_LEDGER_JSON ${safeJson(summary)}`);
+}
+
+async function probeRetirementCommand({ out, json }: Pick<ProbeFlags, "out" | "json">): Promise<void> {
+  const [{ scratchNode }, { probeRetirement }] = await Promise.all([
+    import("../../node/scratch_node.ts"),
+    import("../../ledger_files/retirement_probe.ts"),
+  ]);
+  await using node = scratchNode();
+  const summary = await probeRetirement(node.api);
+  if (out !== undefined) {
+    makeFolder(out);
+    await writingTo(join(out, "rates.json"), (write) => write(`${safeJson(summary)}\n`));
+  }
+  if (!summary.pass) Deno.exitCode = 1;
+  if (json) return print(safeJson(summary));
+  print(`Archived a note, and looked for it in: ${summary.surfaces.map(({ surface }) => surface).join(", ")}.`);
+  print(`1. Retirement leaks: ${shown(summary.retirement_leaks)}, target none`);
+  print(`2. Update adoption: ${shown(summary.update_adoption)}, target all`);
+  print(`3. Old facts kept: ${shown(summary.old_facts_kept)}, target all`);
+  print(`4. Wrongly falsified: ${shown(summary.wrongly_falsified)}, target none`);
+  print(`PROBE_D_JSON ${safeJson(summary)}`);
 }
 
 function shown({ numerator, denominator, rate }: Rate): string {
