@@ -40,3 +40,9 @@ export function globMatcher(glob: string): (name: string) => boolean {
     return tokens.slice(token).every((rest) => rest === "*");
   };
 }
+
+/** A test for names against several globs, of which one is enough. With no list, every name passes. */
+export function anyGlobMatcher(globs: readonly string[] = ["*"]): (name: string) => boolean {
+  const matchers = globs.map(globMatcher);
+  return (name) => matchers.some((matches) => matches(name));
+}

@@ -4,6 +4,7 @@ export type RefusalCode =
   | "too_large"
   | "unauthorized"
   | "forbidden"
+  | "body_forbidden"
   | "not_found"
   | "method_not_allowed"
   | "fact_unknown"

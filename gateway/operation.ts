@@ -1,11 +1,12 @@
 import { check } from "../actors/fields.ts";
+import { LedgerWriter } from "../actors/ledger/ledger_writer.ts";
 import { isRefusal, type Refusal, refuse } from "../actors/refusal.ts";
 import type { Log } from "../actors/runtime/log.ts";
 import { monotonicFactory, type z } from "../deps.ts";
 import { Failure, StorageFull } from "../streams/failure.ts";
 import { hashOf } from "../streams/hash.ts";
 import type { Caller } from "./auth/caller.ts";
-import { refuseOtherBodies, refuseUnentitled, type Requirement } from "./auth/permission.ts";
+import { refuseOtherBodies, refuseUnentitled, type Requirement, scopeOf } from "./auth/permission.ts";
 import type { Platform } from "./platform.ts";
 
 export interface Call extends Caller {
@@ -63,19 +64,36 @@ export async function prepare(
   caller: Caller,
   idempotencyKey?: string,
 ): Promise<Prepared | Refusal> {
-  const unentitled = refuseUnentitled(operation, caller);
-  if (unentitled) return unentitled;
+  // A request's body may have taken any time to arrive since its caller was let in.
+  const unentitled = await caller.recheck?.() ?? refuseUnentitled(operation, caller);
+  if (unentitled) return platform.audit.refused(caller, operation.action, unentitled);
   const input = check(operation.input, request, operation.action);
   if (isRefusal(input)) return input;
   const { body } = operation.reaches === "bodies" || operation.reaches === "instances" ? Object(input) : { body: null };
   const outside = typeof body === "string" && refuseOtherBodies(caller, operation.action, [{ body }]);
-  if (outside) return outside;
+  if (outside) return platform.audit.refused(caller, operation.action, outside);
   // Bytes are stored under their hash, so sending them again never needs a key.
   const isKeyed = idempotencyKey !== undefined && operation.method !== "GET" && operation.payload?.as !== "bytes";
   const requestId = isKeyed
     ? await platform.writer.claim(caller.actor, idempotencyKey, fingerprint(operation, request), newRequestId())
     : newRequestId();
-  return isRefusal(requestId) ? requestId : { input, call: { ...caller, platform, requestId, isKeyed } };
+  return isRefusal(requestId)
+    ? requestId
+    : { input, call: { ...caller, platform: confined(platform, caller), requestId, isKeyed } };
+}
+
+/** Runs what `prepare` gave. A door uses this, and not `run`, so that a refusal of access is audited. */
+export async function perform(operation: Operation, { input, call }: Prepared): Promise<unknown | Refusal> {
+  const output = await operation.run(input, call);
+  return isRefusal(output) ? call.platform.audit.refused(call, operation.action, output) : output;
+}
+
+/** The platform with a ledger in which all that is beyond the caller's limits doesn't seem to exist. */
+function confined(platform: Platform, caller: Caller): Platform {
+  const scope = scopeOf(caller);
+  if (!scope) return platform;
+  const reader = platform.reader.within(scope);
+  return { ...platform, reader, writer: new LedgerWriter(reader) };
 }
 
 /** What a caller is told of something thrown. A bug's details only go to the log. */

@@ -7,12 +7,13 @@ import type { LedgerWriter } from "../actors/ledger/ledger_writer.ts";
 import type { Shards } from "../actors/runtime/shard_kind.ts";
 import type { Blobs } from "../streams/blobs.ts";
 import type { Catalog } from "../streams/catalog.ts";
+import type { Access } from "./auth/access.ts";
 import type { ClusterStatus } from "./operations/cluster.ts";
 
 export type CognetShards = Shards<CognetMessage, CognetQueries>;
 
 /** All that an operation can reach. None of it is the gateway's own state, so any gateway can serve any request. */
-export interface Platform {
+export interface Platform extends Access {
   storeId: string;
   reader: LedgerReader;
   writer: LedgerWriter;

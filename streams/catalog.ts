@@ -10,6 +10,7 @@ export interface Revised<Value> {
 }
 
 const [noMessage, wrongRevision, writeInFlight] = [10037, 10071, 10164];
+const readsAtOnceMax = 256;
 
 /** One kind of store-wide setting, such as the deployed cognets, by name. */
 export class Catalog<Value> {
@@ -19,8 +20,13 @@ export class Catalog<Value> {
 
   /** Resolves to the new revision, which is greater than that of any earlier change. */
   put(name: string, value: Value): Promise<number> {
+    return this.restore(hashOf(name), value);
+  }
+
+  /** Puts back what `dump` gave. */
+  restore(nameHash: string, value: Value): Promise<number> {
     const stored = JSON.stringify({ v: formatVersion, value });
-    return persist(this.connection, `save the ${this.kind}`, () => this.bucket.put(this.#key(name), stored));
+    return persist(this.connection, `save the ${this.kind}`, () => this.bucket.put(`${this.kind}.${nameHash}`, stored));
   }
 
   /** Like `put`, unless the name has a value already: then it resolves to null. */
@@ -67,14 +73,28 @@ export class Catalog<Value> {
     return persist(this.connection, `read the ${this.kind}`, () => this.#read(this.#key(name)));
   }
 
-  list(): Promise<Revised<Value>[]> {
+  async list(): Promise<Revised<Value>[]> {
+    return (await this.dump()).map(({ value, revision }) => ({ value, revision }));
+  }
+
+  /** Every value, with all that is stored of its name. */
+  dump(): Promise<(Revised<Value> & { nameHash: string })[]> {
     return persist(this.connection, `list each ${this.kind}`, async () => {
       // The stream's leader knows its subjects. A consumer, which `keys()` would use, may sit on a lagging replica.
       const { stream, prefix } = await this.#place();
       const filter = { subjects_filter: `${prefix}${this.kind}.*` };
       const { state } = await this.connection.manager.streams.info(stream, filter);
       const keys = Object.keys(state.subjects ?? {}).map((subject) => subject.slice(prefix.length));
-      return (await Promise.all(keys.map((key) => this.#read(key)))).filter((value) => value !== null);
+      const all: (Revised<Value> & { nameHash: string })[] = [];
+      while (keys.length > 0) {
+        await Promise.all(
+          keys.splice(0, readsAtOnceMax).map(async (key) => {
+            const found = await this.#read(key);
+            if (found) all.push({ ...found, nameHash: key.slice(this.kind.length + 1) });
+          }),
+        );
+      }
+      return all.sort((a, b) => a.revision - b.revision);
     });
   }
 

@@ -89,7 +89,7 @@ export async function persist<T>(connection: Connection, action: string, attempt
         throw new Failure(
           `Cannot ${action}: NATS has too little storage. Each partition reserves ${
             2 * limits.inboxBytesMax / 2 ** 20
-          } MiB, so raise its max_file_store.`,
+          } MiB and the audit log ${limits.auditBytesMax / 2 ** 20}, so raise its max_file_store.`,
         );
       }
       const hopeless = error instanceof JetStreamApiError && error.status < 500 && apiCode(error) !== noPeers;

@@ -24,6 +24,18 @@ export const limits = {
   pageBytesMax: 4 * MiB,
   idempotencyMs: 24 * 3_600_000,
 
+  // Access.
+  /** How long a gateway decides by what it last saw of the tokens. A change of one waits this long before it returns. */
+  tokenLeaseMs: 1_000,
+  /** The spaces of one token, and its globs, each. */
+  tokenLimitItemsMax: 100,
+  auditBytesMax: 32 * MiB,
+  auditDelayMs: 1_000,
+  /** The period in which a process counts an event's repeats, and tells so many different events apart. */
+  auditWindowMs: 60_000,
+  auditRunsMax: 500,
+  auditRunsPerActorMax: 20,
+
   // Streams. NATS carries at most 1 MiB in a message.
   partitionsMax: 256,
   recordBytesMax: 900_000,

@@ -1,4 +1,5 @@
 import { type KV, loadJetStream, loadKv, loadObjectStore } from "../deps.ts";
+import { AuditStream, auditStream } from "./audit_stream.ts";
 import { type StoredBlobs, storedBlobs } from "./blobs.ts";
 import { Calls } from "./calls.ts";
 import { Catalog } from "./catalog.ts";
@@ -79,6 +80,15 @@ export class Store implements AsyncDisposable {
     const objects = await new Objm(connection.jetstream).create("GANGLION_BLOBS", { replicas });
     const store = new Store(connection, manifest, storedBlobs(connection, objects), { catalog, leases }, isDiskFull);
     for (const shard of store.shards) await store.#createStreams(shard, existing);
+    if (!existing.has(auditStream.name)) {
+      await connection.manager.streams.add({
+        name: auditStream.name,
+        subjects: [auditStream.subject],
+        num_replicas: replicas,
+        max_bytes: limits.auditBytesMax,
+        discard: DiscardPolicy.Old,
+      });
+    }
     return store;
   }
 
@@ -119,6 +129,10 @@ export class Store implements AsyncDisposable {
 
   catalog<Value>(kind: string): Catalog<Value> {
     return new Catalog(this.connection, this.buckets.catalog, kind);
+  }
+
+  audit<Entry>(): AuditStream<Entry> {
+    return new AuditStream(this.connection);
   }
 
   get isClosed(): boolean {

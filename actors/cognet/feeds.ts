@@ -1,6 +1,6 @@
 /** One shard's part of the feeds of stimuli, outputs, telemetry and ticks. */
 
-import { globMatcher } from "../names.ts";
+import { anyGlobMatcher, globMatcher } from "../names.ts";
 import { type Refusal, refuse } from "../refusal.ts";
 import { type FeedOrder, type FeedSource, fromStart, onwards } from "../runtime/feed.ts";
 import { formatTime, timeMaxMs, timeMinMs } from "../time.ts";
@@ -27,7 +27,12 @@ export interface StimulusFilter extends Period {
   step?: number;
 }
 
-export interface EmittedFilter extends Period {
+/** A query that knows only of the bodies that match one of these globs. */
+export interface Confined {
+  within?: readonly string[];
+}
+
+export interface EmittedFilter extends Period, Confined {
   cognet?: string;
   body?: string;
   bodies?: string;
@@ -142,10 +147,11 @@ function* kept(
 function emittedSource<Item extends { type: string }>(
   index: CognetIndex,
   kind: "outputs" | "telemetry",
-  { cognet, body, bodies = "*", type, from = -Infinity, to = Infinity, order }: EmittedFilter,
+  { cognet, body, bodies = "*", type, from = -Infinity, to = Infinity, order, within }: EmittedFilter,
   show: (tick: TickEntry) => Item[],
 ): FeedSource<Item> {
-  const matches = globMatcher(bodies);
+  const [isAsked, isWithin] = [globMatcher(bodies), anyGlobMatcher(within)];
+  const matches = (id: string): boolean => isAsked(id) && isWithin(id);
   const sql = `SELECT position, json FROM emitted CROSS JOIN ticks USING (position)
     WHERE kind = ? ${body === undefined ? "" : "AND body = ?"} AND ${onwards("emitted.position", order)}`;
   return {

@@ -1,13 +1,15 @@
 import type { Json } from "../json.ts";
-import { globMatcher } from "../names.ts";
+import { anyGlobMatcher, globMatcher } from "../names.ts";
 import { quote, type Refusal, refuse } from "../refusal.ts";
 import { type FeedPage, type FeedRequest, readFeed } from "../runtime/feed.ts";
 import { type Keyed, type Page, PageBuilder } from "../runtime/paging.ts";
 import type { ShardContext } from "../runtime/shard_kind.ts";
 import { formatTime } from "../time.ts";
 import type { Body, Presence } from "./api.ts";
+import { type BlobSearch, searchForBlob } from "./blob_search.ts";
 import { Facets } from "./facets.ts";
 import {
+  type Confined,
   type EmittedFilter,
   outputSource,
   type RecordedTick,
@@ -59,7 +61,8 @@ export interface CognetQueries {
   settled(input: null): Promise<void>;
   deployments(input: null): Deployment[];
   body(id: string): BodyStatus | null;
-  bodies(query: { bodies?: string; silentSince?: number; after?: string; limit: number }): Page<BodyStatus>;
+  bodies(query: Confined & { bodies?: string; silentSince?: number; after?: string; limit: number }): Page<BodyStatus>;
+  blobSearch(search: BlobSearch): boolean | { before: number };
   mark(query: { body: string; key: string }): number | null;
   params(id: InstanceId): Record<string, Json>;
   /** What the heaviest body's settings could weigh, with these rules added. */
@@ -73,7 +76,7 @@ export interface CognetQueries {
   /** The latest time in what was trimmed of a body, or of any. */
   horizon(query: { body?: string }): number | null;
   parked(
-    query: Partial<InstanceId> & { id?: string; after?: ParkedKey; limit: number },
+    query: Partial<InstanceId> & Confined & { id?: string; after?: ParkedKey; limit: number },
   ): Page<Keyed<ParkedKey, ParkedView>>;
   stimuli(query: StimulusFilter & FeedRequest): Promise<FeedPage<StimulusView>> | Refusal;
   outputs(query: EmittedFilter & FeedRequest): Promise<FeedPage<OutputView>> | Refusal;
@@ -99,14 +102,17 @@ export function cognetQueries(
     settled,
     deployments: () => index.deployments().flatMap(({ deployment }) => deployment ?? []),
     body: (id) => bodyStatus(index, id),
-    bodies: ({ bodies = "*", silentSince, after, limit }) => {
+    bodies: ({ bodies = "*", silentSince, after, limit, within }) => {
       const page = new PageBuilder<BodyStatus>(limit);
-      for (const id of index.bodies.ids(after, silentSince).filter(globMatcher(bodies))) {
+      for (
+        const id of index.bodies.ids(after, silentSince).filter(globMatcher(bodies)).filter(anyGlobMatcher(within))
+      ) {
         const status = bodyStatus(index, id);
         if (status && !page.add(status, JSON.stringify(status).length)) break;
       }
       return page.page;
     },
+    blobSearch: (search) => searchForBlob(index, search),
     mark: ({ body, key }) => index.bodies.mark(body, key) ?? null,
     params: ({ cognet, body }) => rulesOf(index, cognet).of(body),
     paramsBytes: ({ cognet, rules }) => {
@@ -182,6 +188,7 @@ function parkedTicks(
   query: Parameters<CognetQueries["parked"]>[0],
 ): ReturnType<CognetQueries["parked"]> {
   const page = new PageBuilder<Keyed<ParkedKey, ParkedView>>(query.limit);
+  const isWithin = anyGlobMatcher(query.within);
   const given = (["id", "body", "cognet"] as const).filter((column) => query[column] !== undefined);
   const sql = `SELECT id, body, cognet, position, json FROM parked CROSS JOIN ticks USING (position)
     WHERE ${
@@ -193,6 +200,7 @@ function parkedTicks(
       InstanceId & { id: string; position: number; json: string }
     >(sql, ...values)
   ) {
+    if (!isWithin(body)) continue;
     if (!page.add({ key: [body, cognet, position], item: showParked(id, JSON.parse(json)) }, 1_500)) break;
   }
   return page.page;

@@ -20,6 +20,8 @@ export interface Caller {
   limits: Limits;
   /** The id of the token that was presented, if one was needed. */
   tokenId?: string;
+  /** Where the request came from, for the audit log. */
+  address?: string;
   /** The name under which the caller's reads are recorded, for its later writes to cite. */
   session?: string;
   /** Whether the caller would still be let in. Whatever lasts, such as a stream, asks before each part that it sends. */

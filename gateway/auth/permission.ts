@@ -1,6 +1,7 @@
 /** What an operation asks of its caller, and whether a caller has it. */
 
-import { globMatcher } from "../../actors/names.ts";
+import type { Scope } from "../../actors/ledger/scope.ts";
+import { anyGlobMatcher } from "../../actors/names.ts";
 import { quote, type Refusal, refuse } from "../../actors/refusal.ts";
 import { type Caller, hasRight, isLimited, type Right } from "./caller.ts";
 
@@ -43,16 +44,17 @@ export function refuseUnentitled({ action, right, reaches }: Requirement, caller
   return null;
 }
 
-/** A test for the bodies that are within a caller's limits. */
-export function bodyMatcher({ limits: { bodies = ["*"] } }: Pick<Caller, "limits">): (body: string) => boolean {
-  const matchers = bodies.map(globMatcher);
-  return (body) => matchers.some((matches) => matches(body));
+/** The part of the ledger that a caller may know of. With only bodies to go by, that is the subjects named like them. */
+export function scopeOf({ limits: { spaces, bodies } }: Caller): Scope | undefined {
+  return spaces ? { spaces } : bodies && { subjects: bodies };
 }
 
 /** A refusal if any of these bodies is outside the caller's limits. It is the same whether or not that body exists. */
 export function refuseOtherBodies(caller: Caller, action: string, named: readonly { body: string }[]): Refusal | null {
   if (!caller.limits.bodies) return null;
-  const isWithin = bodyMatcher(caller);
+  const isWithin = anyGlobMatcher(caller.limits.bodies);
   const other = named.find(({ body }) => !isWithin(body));
-  return other ? refuse("forbidden", `Cannot ${action}: the token is not for the body ${quote(other.body)}`) : null;
+  return other
+    ? refuse("body_forbidden", `Cannot ${action}: the token is not for the body ${quote(other.body)}`)
+    : null;
 }

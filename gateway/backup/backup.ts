@@ -12,6 +12,7 @@ import type { ShardId, Store } from "../../streams/store.ts";
 import { registrations } from "../node/store_platform.ts";
 import { type BackupLine, writeBackupFile } from "./backup_file.ts";
 import { holdTrimming, refuseHalfRestored } from "./interlocks.ts";
+import { backedUpKinds } from "./kinds.ts";
 
 /** The part of one shard that goes into a backup. */
 interface Cut<Message> {
@@ -47,6 +48,9 @@ async function* backupLines(store: Store): AsyncGenerator<BackupLine[]> {
     const { v, partitions } = store.manifest;
     yield [{ is: "backup", v, partitions, time: formatTime(Date.now()) }];
     yield (await registrations(store).list()).map(({ value }) => ({ is: "cognet", registration: value }));
+    for (const kind of backedUpKinds) {
+      yield (await store.catalog(kind).dump()).map(({ nameHash, value }) => ({ is: "catalog", kind, nameHash, value }));
+    }
     for (const cut of ledgers) {
       yield* shardLines<LedgerMessage, LedgerEntry>(
         store,

@@ -44,6 +44,8 @@ export async function restore(store: Store, path: string): Promise<Restored> {
       const revision = await registrations(store).put(line.registration.name, line.registration);
       await ticks.record(undefined, { kind: "deploy", revision, ...line.registration });
       if (line.registration.deployment) restored.cognets++;
+    } else if (line.is === "catalog") {
+      await store.catalog(line.kind).restore(line.nameHash, line.value);
     } else if (line.is === "ledger") {
       const { entry } = line;
       ceiling = Math.max(ceiling, entry.kind === "ceiling" ? entry.time : entry.txTime);

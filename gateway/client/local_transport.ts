@@ -1,7 +1,7 @@
 import { isRefusal, type Refusal } from "../../actors/refusal.ts";
 import type { Caller } from "../auth/caller.ts";
 import { problemOf } from "../http/problem.ts";
-import { type Operation, prepare, type Prepared } from "../operation.ts";
+import { type Operation, perform, prepare, type Prepared } from "../operation.ts";
 import type { Platform } from "../platform.ts";
 import type { CallOptions, Transport } from "./api.ts";
 import { GanglionError } from "./error.ts";
@@ -12,7 +12,7 @@ export class LocalTransport implements Transport {
 
   async send(operation: Operation, input: unknown, { idempotencyKey }: CallOptions): Promise<unknown> {
     const prepared = await this.#prepare(operation, input, idempotencyKey);
-    const output = accepted(await operation.run(prepared.input, prepared.call));
+    const output = accepted(await perform(operation, prepared));
     return output instanceof Uint8Array ? output : JSON.parse(JSON.stringify(output));
   }
 
@@ -22,7 +22,10 @@ export class LocalTransport implements Transport {
     signal: AbortSignal = new AbortController().signal,
   ): AsyncGenerator<{ item: unknown; cursor: string }> {
     const prepared = await this.#prepare(operation, input);
-    for await (const items of accepted(operation.follow?.(prepared.input, prepared.call, signal) ?? [])) yield* items;
+    for await (const items of accepted(operation.follow?.(prepared.input, prepared.call, signal) ?? [])) {
+      accepted(await this.caller.recheck?.());
+      yield* items;
+    }
   }
 
   async #prepare(operation: Operation, input: unknown, idempotencyKey?: string): Promise<Prepared> {

@@ -4,10 +4,9 @@ import { type Command, Option } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
 import type { StoreShape } from "../../streams/manifest.ts";
-import type { Store } from "../../streams/store.ts";
 import { integer } from "./options.ts";
-import { addWithVariables, natsOf, type StoreFlags, storeOptions } from "./store_options.ts";
-import { count, inert, print, printError, safeJson } from "./terminal.ts";
+import { addWithVariables, type StoreFlags, storeOptions, withStore } from "./store_options.ts";
+import { count, inert, print, safeJson } from "./terminal.ts";
 
 type Flags = StoreFlags & StoreShape & { json?: boolean };
 
@@ -48,16 +47,4 @@ async function restoreBackup(file: string, flags: Flags): Promise<void> {
     count(restored.cognets, "cognet"),
   ];
   print(`Restored ${parts.join(", ")} into ${count(partitions, "partition")}.`);
-}
-
-/** A data folder's store is reached through its node's server, or through one that is started for the purpose. */
-async function withStore<T>(flags: Flags, shape: StoreShape, work: (store: Store) => Promise<T>): Promise<T> {
-  const [{ Store }, { findPrivateServer, startPrivateServer }] = await Promise.all([
-    import("../../streams/store.ts"),
-    import("../../streams/server/mod.ts"),
-  ]);
-  await using held = new AsyncDisposableStack();
-  const address = natsOf(flags) ?? await findPrivateServer(flags.data) ??
-    held.use(await startPrivateServer({ dataDir: flags.data, report: printError }));
-  return await work(held.use(await Store.open(address, shape)));
 }

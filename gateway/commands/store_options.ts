@@ -2,7 +2,10 @@
 
 import { type Command, Option } from "../../deps.ts";
 import type { NatsAddress } from "../../streams/connection.ts";
+import type { StoreShape } from "../../streams/manifest.ts";
+import type { Store } from "../../streams/store.ts";
 import { defaults } from "../node/defaults.ts";
+import { printError } from "./terminal.ts";
 
 export interface StoreFlags {
   data: string;
@@ -37,4 +40,20 @@ export function natsOf(
   if (url === undefined) return undefined;
   const files = Object.entries({ caFile, certFile, keyFile }).filter(([, file]) => file !== undefined);
   return { url, credentialsFile: natsCreds, tls: files.length > 0 ? Object.fromEntries(files) : undefined };
+}
+
+/** A data folder's store is reached through its node's server, or through one that is started for the purpose. */
+export async function withStore<T>(
+  flags: StoreFlags,
+  shape: StoreShape,
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  const [{ Store }, { findPrivateServer, startPrivateServer }] = await Promise.all([
+    import("../../streams/store.ts"),
+    import("../../streams/server/mod.ts"),
+  ]);
+  await using held = new AsyncDisposableStack();
+  const address = natsOf(flags) ?? await findPrivateServer(flags.data) ??
+    held.use(await startPrivateServer({ dataDir: flags.data, report: printError }));
+  return await work(held.use(await Store.open(address, shape)));
 }

@@ -1,8 +1,9 @@
 import { check, name } from "../../actors/fields.ts";
-import { isRefusal, quote, refuse } from "../../actors/refusal.ts";
+import { isRefusal, quote, type Refusal, refuse } from "../../actors/refusal.ts";
 import type { Log } from "../../actors/runtime/log.ts";
 import { type Context, type Hono, loadHono, z } from "../../deps.ts";
-import { anybody } from "../auth/caller.ts";
+import { anybody, type Caller } from "../auth/caller.ts";
+import { refuseUnentitled, type Requirement } from "../auth/permission.ts";
 import type { Metrics } from "../node/metrics.ts";
 import { type Operation, prepare, refusalOf } from "../operation.ts";
 import { operations } from "../operations/mod.ts";
@@ -28,8 +29,10 @@ export interface AppSetting {
 
 const keySchema = z.object({ "Idempotency-Key": name });
 
-/** The HTTP door. */
-export function createApp(setting: AppSetting): (request: Request) => Response | Promise<Response> {
+const metricsRequirement: Requirement = { action: "read the metrics", right: "read", reaches: "store" };
+
+/** The HTTP door. Each route finds the address of the connection's other end in `env.address`. */
+export function createApp(setting: AppSetting): (request: Request, address?: string) => Promise<Response> {
   const { platform, log, metrics, closing } = setting;
   const app: Hono = new hono.Hono();
   const served: Operation[] = setting.servesOperations ? Object.values(operations) : [operations.readCluster];
@@ -44,10 +47,11 @@ export function createApp(setting: AppSetting): (request: Request) => Response |
   let document: Promise<object> | undefined;
   app.get("/openapi.json", async () => Response.json(await (document ??= openApiDocument())));
   app.get("/healthz", () => Response.json({ ok: true }));
-  app.get(
-    "/metrics",
-    async () => new Response(await metrics.text(), { headers: { "content-type": metrics.contentType } }),
-  );
+  app.get("/metrics", async (c) => {
+    const caller = await entitled(metricsRequirement, c, platform);
+    if (isRefusal(caller)) return problemResponse(caller);
+    return new Response(await metrics.text(), { headers: { "content-type": metrics.contentType } });
+  });
   app.get("/readyz", async () => {
     const waiting = (await platform.cluster()).shards.filter(({ state }) => state !== "serving").length;
     if (waiting === 0 && !closing.aborted) return Response.json({ ready: true });
@@ -65,14 +69,30 @@ export function createApp(setting: AppSetting): (request: Request) => Response |
     });
   });
   app.onError((error) => problemResponse(refusalOf(error, log)));
-  return (request) => {
-    const refusal = refuseStrangers(request);
-    return refusal ? problemResponse(refusal) : app.fetch(request);
+  return async (request, address) => {
+    const refusal = await refuseStrangers(request, platform.gate).catch((error) => refusalOf(error, log));
+    if (!refusal) return await app.fetch(request, { address });
+    return problemResponse(platform.audit.refused({ actor: null, address }, "serve the request", refusal));
   };
 }
 
-async function serve(operation: Operation, { req }: Context, { platform, closing }: AppSetting): Promise<Response> {
-  const caller = operation.right === "public" ? anybody : await callerOf(req.raw, platform);
+/** The caller, if it may ask this at all. That is settled before any of the request's body is taken in. */
+async function entitled(
+  requirement: Requirement,
+  { req, env }: Context,
+  platform: Platform,
+): Promise<Caller | Refusal> {
+  if (requirement.right === "public") return anybody;
+  const { action } = requirement;
+  const caller = await callerOf(req.raw, platform, { action, address: env.address });
+  if (isRefusal(caller)) return caller;
+  const refusal = refuseUnentitled(requirement, caller);
+  return refusal ? platform.audit.refused(caller, action, refusal) : caller;
+}
+
+async function serve(operation: Operation, c: Context, { platform, closing }: AppSetting): Promise<Response> {
+  const { req } = c;
+  const caller = await entitled(operation, c, platform);
   if (isRefusal(caller)) return problemResponse(caller);
   const decoded = await decode(operation, req.raw, operation.path.includes(":") ? req.param() : {});
   if (isRefusal(decoded)) return problemResponse(decoded);

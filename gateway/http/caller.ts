@@ -1,18 +1,26 @@
 import { check, name } from "../../actors/fields.ts";
 import { isRefusal, type Refusal, refuse } from "../../actors/refusal.ts";
 import { z } from "../../deps.ts";
-import { type Caller, system } from "../auth/caller.ts";
+import type { Caller } from "../auth/caller.ts";
 import type { Platform } from "../platform.ts";
 
 const sessionSchema = z.object({ "Ganglion-Session": name });
 
-/** Who sent a request, for any door on the gateway's port. Answer a refusal with `problemResponse`. */
-export async function callerOf({ headers }: Request, _platform: Platform): Promise<Caller | Refusal> {
-  const caller = await Promise.resolve(system);
+/**
+ * Who sent a request, for any door on the gateway's port. Answer a refusal with `problemResponse`; it has been audited,
+ * with what `attempt` says of it.
+ */
+export async function callerOf(
+  { headers }: Request,
+  { gate, audit }: Platform,
+  attempt: { action?: string; address?: string } = {},
+): Promise<Caller | Refusal> {
+  const { action = "serve the request", address } = attempt;
+  const caller = await gate.admit(headers.get("authorization"));
+  if (isRefusal(caller)) return audit.refused({ actor: null, address }, action, caller);
   const header = headers.get("ganglion-session");
-  if (header === null) return caller;
-  const session = sessionOf(header);
-  return isRefusal(session) ? session : { ...caller, session };
+  const session = header === null ? undefined : sessionOf(header);
+  return isRefusal(session) ? session : { ...caller, session, address };
 }
 
 /** A header is bytes, which arrive as one character each. The name is their UTF-8, percent-encoded or not. */

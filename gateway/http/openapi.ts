@@ -38,6 +38,8 @@ export async function openApiDocument(): Promise<object> {
     described.openAPIRegistry.registerPath({
       operationId,
       summary,
+      description: needsOf(operation),
+      security: operation.right === "public" ? [] : [{ token: [] }],
       method: ({ GET: "get", POST: "post", PUT: "put", DELETE: "delete" } as const)[method],
       path: path.replaceAll(/:(\w+)/g, "{$1}"),
       parameters: parametersOf(operation, (schema) => schemaOf(schema, "input")),
@@ -52,7 +54,15 @@ export async function openApiDocument(): Promise<object> {
   for (const [name, schema] of Object.entries(schemas)) {
     described.openAPIRegistry.registerComponent("schemas", name, schema);
   }
+  described.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   return described.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "Ganglion", version } });
+}
+
+function needsOf({ right, reaches }: Operation): string {
+  if (right === "public") return "Needs no token.";
+  const limit = reaches === "store" ? ", and no limits" : reaches === "instances" ? ", and no limit to spaces" : "";
+  const token = right === "token" ? "any token" : `a token with the right ${[right].flat().join(" or ")}`;
+  return `Once authentication is on, needs ${token}${limit}.`;
 }
 
 type Parameter = {

@@ -6,6 +6,7 @@ const statuses: Record<RefusalCode, keyof typeof titles> = {
   cognet_invalid: 400,
   unauthorized: 401,
   forbidden: 403,
+  body_forbidden: 403,
   not_found: 404,
   fact_unknown: 404,
   note_unknown: 404,

@@ -1,7 +1,10 @@
 import { isRefusal } from "../../actors/refusal.ts";
+import { pause } from "../../streams/condition.ts";
 import { Failure } from "../../streams/failure.ts";
+import { limits } from "../../streams/limits.ts";
+import type { Caller } from "../auth/caller.ts";
 import { csvLine, csvRow } from "../csv.ts";
-import type { Operation, Prepared } from "../operation.ts";
+import { type Operation, perform, type Prepared } from "../operation.ts";
 import { problemResponse } from "./problem.ts";
 
 const encoder = new TextEncoder();
@@ -13,14 +16,14 @@ const headersFor = (type: string): Record<string, string> => ({
 });
 const jsonHeaders = headersFor("application/json");
 
-export async function answerJson(operation: Operation, { input, call }: Prepared): Promise<Response> {
-  const output = await operation.run(input, call);
+export async function answerJson(operation: Operation, prepared: Prepared): Promise<Response> {
+  const output = await perform(operation, prepared);
   if (output instanceof Uint8Array) {
     return new Response(new Uint8Array(output), { headers: headersFor("application/octet-stream") });
   }
   if (isRefusal(output)) return problemResponse(output);
   return new Response(JSON.stringify(output), {
-    status: operation.isDeferred?.(input) ? 202 : 200,
+    status: operation.isDeferred?.(prepared.input) ? 202 : 200,
     headers: jsonHeaders,
   });
 }
@@ -32,14 +35,14 @@ export async function answerCsv(
   isOnePage: boolean,
 ): Promise<Response> {
   const { field = "", columns = [] } = operation.list ?? {};
-  const first = await operation.run(input, call);
+  const first = await perform(operation, { input, call });
   if (isRefusal(first)) return problemResponse(first);
   async function* lines(): AsyncGenerator<Uint8Array> {
     yield encoder.encode(csvLine(columns));
     for (let page = Object(first);;) {
       yield encoder.encode(page[field].map((item: object) => csvRow(item, columns)).join(""));
       if (isOnePage || !(page.more ?? page.cursor)) return;
-      page = await operation.run({ ...Object(input), cursor: page.cursor }, call);
+      page = await call.recheck?.() ?? await operation.run({ ...Object(input), cursor: page.cursor }, call);
       if (isRefusal(page)) throw new Failure(page.message);
     }
   }
@@ -57,13 +60,18 @@ export async function answerStream(
   closing: AbortSignal,
 ): Promise<Response> {
   // Once a stream has begun it can't refuse, so a first small page shows whether it would have to.
-  const trial = await operation.run({ ...Object(input), limit: 1 }, call);
+  const trial = await perform(operation, { input: { ...Object(input), limit: 1 }, call });
   if (isRefusal(trial)) return problemResponse(trial);
   const cancelled = new AbortController();
-  const feed = operation.follow?.(input, call, AbortSignal.any([closing, cancelled.signal])) ?? [];
+  const stopped = new AbortController();
+  const over = AbortSignal.any([closing, cancelled.signal, stopped.signal]);
+  const feed = operation.follow?.(input, call, over) ?? [];
   if (isRefusal(feed)) return problemResponse(feed);
   const batches = (async function* (): AsyncGenerator<string> {
+    using _ = { [Symbol.dispose]: (): void => stopped.abort() };
+    void untilOusted(call, over).then(() => stopped.abort());
     for await (const items of feed) {
+      if (await call.recheck?.()) return;
       // A batch of nothing becomes a comment, which shows both ends that the other is still there.
       yield items.map(({ item, cursor }) => `id: ${cursor}\ndata: ${JSON.stringify(item)}\n\n`).join("") || ":\n\n";
     }
@@ -79,4 +87,9 @@ export async function answerStream(
     cancel: (): void => cancelled.abort(),
   });
   return new Response(body, { headers: { ...headersFor("text/event-stream"), "cache-control": "no-store" } });
+}
+
+/** Resolves once the caller would no longer be let in, or `signal` aborts, so that a quiet stream ends too. */
+async function untilOusted(caller: Caller, signal: AbortSignal): Promise<void> {
+  do await pause(limits.tokenLeaseMs, signal); while (!signal.aborted && !await caller.recheck?.().catch(() => true));
 }

@@ -4,25 +4,32 @@ import type { IngressHandler } from "../../streams/ingress.ts";
 import type { Caller } from "../auth/caller.ts";
 import { problemOf } from "../http/problem.ts";
 import { parseBody } from "../http/request.ts";
-import { type Operation, prepare, refusalOf } from "../operation.ts";
+import { type Operation, perform, prepare, refusalOf } from "../operation.ts";
 import { publishStimuli } from "../operations/stimuli.ts";
 import type { Platform } from "../platform.ts";
 
-/** NATS says that a device may publish here, but not which device it is. */
+/** While authentication is off. NATS says that a device may publish here, but not which device it is. */
 const device: Caller = { actor: "ingress", trust: "claimed", rights: ["sense"], limits: {} };
 
-/** Takes a message on the ingress subject exactly as `POST /v1/stimuli` takes its body, and answers as that does. */
+/** Takes a message on the ingress subject exactly as `POST /v1/stimuli` takes its body and its token, and answers as that does. */
 export function ingress(platform: Platform, log: Log): IngressHandler {
   const operation: Operation = publishStimuli;
-  async function publish(payload: Uint8Array, idempotencyKey?: string): Promise<unknown | Refusal> {
+  async function publish(
+    ...[payload, { authorization, idempotencyKey }]: Parameters<IngressHandler>
+  ): Promise<unknown | Refusal> {
+    const admitted = await platform.gate.admit(authorization);
+    if (isRefusal(admitted)) {
+      return platform.audit.refused({ actor: null, address: "nats" }, operation.action, admitted);
+    }
+    const caller = { ...admitted.tokenId === undefined ? device : admitted, address: "nats" };
     const parsed = parseBody(payload, "records", `Cannot ${operation.action}`);
     const prepared = isRefusal(parsed)
       ? parsed
-      : await prepare(operation, { stimuli: parsed.content }, platform, device, idempotencyKey);
-    return isRefusal(prepared) ? prepared : await operation.run(prepared.input, prepared.call);
+      : await prepare(operation, { stimuli: parsed.content }, platform, caller, idempotencyKey);
+    return isRefusal(prepared) ? prepared : await perform(operation, prepared);
   }
-  return async (payload, idempotencyKey) => {
-    const answer = await publish(payload, idempotencyKey).catch((error) => refusalOf(error, log));
+  return async (payload, headers) => {
+    const answer = await publish(payload, headers).catch((error) => refusalOf(error, log));
     if (!isRefusal(answer)) return answer;
     log("info", "ingress_refused", { code: answer.refused });
     return problemOf(answer);

@@ -1,24 +1,22 @@
 import { Failure } from "../../streams/failure.ts";
 import { causeOf } from "../../streams/server/system_error.ts";
-import { isLoopback } from "../http/guard.ts";
 
-type Handler = (request: Request) => Response | Promise<Response>;
+/** `address` is that of the connection's other end. */
+type Handler = (request: Request, address: string) => Response | Promise<Response>;
 
-/** The gateway's port. It is bound before anything slow is started, and requests wait until there is a handler. */
+/** The gateway's port. It may be bound before anything slow is started: requests wait until there is a handler. */
 export class Listener {
   readonly url: string;
   readonly #server: Deno.HttpServer<Deno.NetAddr>;
   readonly #opened = Promise.withResolvers<Handler>();
-  #handler: Handler = async (request) => (await this.#opened.promise)(request);
+  #handler: Handler = async (request, address) => (await this.#opened.promise)(request, address);
 
   constructor(hostname: string, port: number) {
-    if (!isLoopback(hostname)) {
-      throw new Failure(
-        `Cannot listen on ${hostname}: without tokens the gateway serves loopback only. Leave --listen out.`,
-      );
-    }
     try {
-      this.#server = Deno.serve({ hostname, port, onListen: (): void => {} }, (request) => this.#handler(request));
+      this.#server = Deno.serve(
+        { hostname, port, onListen: (): void => {} },
+        (request, { remoteAddr }) => this.#handler(request, remoteAddr.hostname),
+      );
     } catch (error) {
       const cause = error instanceof Deno.errors.AddrInUse ? "the port is in use" : causeOf(error);
       throw new Failure(`Cannot listen on ${hostname}:${port}: ${cause}. Choose another with --port.`);

@@ -9,12 +9,14 @@ import type { Log } from "../../actors/runtime/log.ts";
 import { Roster } from "../../actors/runtime/roster.ts";
 import { pause } from "../../streams/condition.ts";
 import type { NatsAddress } from "../../streams/connection.ts";
+import { Failure } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
 import type { StoreShape } from "../../streams/manifest.ts";
 import { startPrivateServer } from "../../streams/server/mod.ts";
 import { Store } from "../../streams/store.ts";
 import { refuseHalfRestored, watchForBackups } from "../backup/interlocks.ts";
 import { createApp } from "../http/app.ts";
+import { isLoopback } from "../http/guard.ts";
 import { claimIndexFolder } from "./index_folder.ts";
 import { ingress } from "./ingress.ts";
 import { Listener } from "./listener.ts";
@@ -52,8 +54,9 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
   const [closing, closed] = [new AbortController(), new AbortController()];
   // Whatever is started is stopped in the reverse order, whether the node then fails to start or is stopped later.
   await using started = new AsyncDisposableStack();
-  const listener = new Listener(setting.listen, setting.port);
-  started.defer(() => void listener.close());
+  const bind = (): Listener => started.adopt(new Listener(setting.listen, setting.port), (bound) => void bound.close());
+  // A port that is taken is told of at once. But one that others can reach isn't opened before it is known to be guarded.
+  const early = isLoopback(setting.listen) ? bind() : null;
 
   const report = (message: string): void => log("info", "setting_up", { message });
   const server = setting.nats ? null : started.use(await startPrivateServer({ dataDir, report }));
@@ -69,7 +72,16 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
     isTrimmingHeld: watchForBackups(store, closed.signal),
     onCommit: (shard, durationMs) => metrics.timeCommit(shard, durationMs),
   }, roster);
-  const platform = platformOn(store, { host, roster, outside, wallMs });
+  const platform = platformOn(store, { host, roster, outside, wallMs, log });
+  if (!early && !await platform.gate.isOn()) {
+    const where = setting.nats ? "--nats URL" : `--data ${dataDir}`;
+    throw new Failure(
+      `Cannot listen on ${setting.listen}: without tokens the gateway serves loopback only. Make one with "ganglion token create NAME --rights admin ${where}".`,
+    );
+  }
+  const listener = early ?? bind();
+  // A store that is out of reach mustn't keep the node from stopping.
+  started.defer(() => within(limits.attemptMs, platform.audit.flush()));
   if (host) {
     const { storeId, reader: ledger, blobs } = platform;
     const sandboxes = started.use(new Sandboxes(blobs, (cognet) => outside.allowanceOf(cognet)));
@@ -82,11 +94,9 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
 
   listener.open(createApp({ platform, log, metrics, closing: closing.signal, servesOperations: role !== "host" }));
   if (role !== "host") store.serveIngress(closing.signal, ingress(platform, log));
-  started.defer(async () => {
+  started.defer(() => {
     closing.abort();
-    const patience = new AbortController();
-    await Promise.race([listener.close(), pause(limits.drainMsMax, patience.signal)]);
-    patience.abort();
+    return within(limits.drainMsMax, listener.close());
   });
   let serverEnd: string | undefined;
   const broken = new Promise<string>((resolve) =>
@@ -98,4 +108,11 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => stopped ??= running.disposeAsync();
   return { url: listener.url, broken, stop, [Symbol.asyncDispose]: stop };
+}
+
+/** Waits for `work`, but no longer than `ms`. */
+async function within(ms: number, work: Promise<void>): Promise<void> {
+  const patience = new AbortController();
+  await Promise.race([work, pause(ms, patience.signal)]);
+  patience.abort();
 }

@@ -10,6 +10,7 @@ import type { Blobs } from "../../streams/blobs.ts";
 import { Failure } from "../../streams/failure.ts";
 import { hashOf } from "../../streams/hash.ts";
 import { unlessMissing } from "../../streams/server/system_error.ts";
+import { openAccess } from "../auth/access.ts";
 import { system } from "../auth/caller.ts";
 import { Api } from "../client/api.ts";
 import { LocalTransport } from "../client/local_transport.ts";
@@ -40,6 +41,7 @@ export function scratchNode(options: ScratchOptions = {}): { api: Api } & AsyncD
   let revision = 0;
   const platform: Platform = {
     ...{ storeId, reader, blobs, outside, wallMs },
+    ...openAccess(),
     writer: new LedgerWriter(reader),
     cognets: held.use(new ScratchShard(kind, onEntry)),
     bookmarks: { get: () => Promise.resolve(null), put: () => lacks("keep a bookmark") },

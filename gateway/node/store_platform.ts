@@ -6,10 +6,12 @@ import { LedgerReader } from "../../actors/ledger/ledger_reader.ts";
 import { LedgerWriter } from "../../actors/ledger/ledger_writer.ts";
 import type { LedgerQueries } from "../../actors/ledger/queries.ts";
 import type { Host } from "../../actors/runtime/host.ts";
+import type { Log } from "../../actors/runtime/log.ts";
 import type { Roster } from "../../actors/runtime/roster.ts";
 import { Router } from "../../actors/runtime/router.ts";
 import type { Catalog } from "../../streams/catalog.ts";
 import type { Store } from "../../streams/store.ts";
+import { accessOn } from "../auth/access.ts";
 import { sendToAll } from "../operations/dispatch.ts";
 import type { Platform } from "../platform.ts";
 import { clusterStatus } from "./cluster_status.ts";
@@ -24,9 +26,9 @@ export function registrations(store: Store): Catalog<Registration> {
 /** The platform of a real store. Shards that `host` serves are reached without leaving the process. */
 export function platformOn(
   store: Store,
-  parts: { host: Host | null; roster: Roster } & Pick<Platform, "outside" | "wallMs">,
+  parts: { host: Host | null; roster: Roster; log: Log } & Pick<Platform, "outside" | "wallMs">,
 ): Platform {
-  const { host, roster, outside, wallMs } = parts;
+  const { host, roster, outside, wallMs, log } = parts;
   const routers = {
     ledger: new Router<LedgerMessage, LedgerQueries>(store, "ledger", host),
     cognet: new Router<CognetMessage, CognetQueries>(store, "cognet", host),
@@ -34,6 +36,7 @@ export function platformOn(
   const reader = new LedgerReader(routers.ledger);
   return {
     ...{ reader, outside, wallMs },
+    ...accessOn(store, log, wallMs),
     storeId: store.manifest.id,
     writer: new LedgerWriter(reader),
     cognets: routers.cognet,

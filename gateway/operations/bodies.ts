@@ -7,6 +7,7 @@ import { isRefusal, type Refusal, refuse } from "../../actors/refusal.ts";
 import { mergePages } from "../../actors/runtime/paging.ts";
 import { partitionOf, partitionsFor } from "../../actors/runtime/partition.ts";
 import { z } from "../../deps.ts";
+import { refuseOtherBodies } from "../auth/permission.ts";
 import { defineOperation } from "../operation.ts";
 import type { CognetShards } from "../platform.ts";
 import { sendToBodies } from "./dispatch.ts";
@@ -36,9 +37,10 @@ export const declareBody = defineOperation({
   reaches: "bodies",
   input: bodyRequest,
   output: bodyView,
-  run: async ({ id, clock, ...description }, { platform: { cognets } }) =>
-    await sendToBodies(cognets, [{ op: "declare", body: id, clock, description }], "taken") ??
-      await statusOf(cognets, id),
+  run: async ({ id, clock, ...description }, call) =>
+    refuseOtherBodies(call, "declare the body", [{ body: id }]) ??
+      await sendToBodies(call.platform.cognets, [{ op: "declare", body: id, clock, description }], "taken") ??
+      await statusOf(call.platform.cognets, id),
 });
 
 export const setPresence = defineOperation({
@@ -59,7 +61,8 @@ export const listBodies = defineOperation({
   path: "/v1/bodies",
   summary: "Bodies, in order of id",
   action: "list the bodies",
-  right: "read",
+  // Whoever declares a body has to see what others have said of it.
+  right: ["read", "sense"],
   reaches: "bodies",
   input: z.strictObject({
     body: name.optional(),
@@ -70,7 +73,7 @@ export const listBodies = defineOperation({
   }),
   output: z.object({ bodies: z.array(bodyView), cursor: z.string().nullable() }),
   list: { field: "bodies" },
-  run: async ({ body, bodies, silentSince, limit, cursor }, { platform: { cognets } }) => {
+  run: async ({ body, bodies, silentSince, limit, cursor }, { platform: { cognets }, limits: { bodies: within } }) => {
     if (body !== undefined) {
       const status = await statusOf(cognets, body);
       const isWanted = !isRefusal(status) && !(Date.parse(status.lastReceivedTime ?? "") >= (silentSince ?? Infinity));
@@ -79,7 +82,9 @@ export const listBodies = defineOperation({
     const after = cursor === undefined ? undefined : decodeCursor(z.string(), cursor);
     if (isRefusal(after)) return after;
     const pages = await Promise.all(
-      partitionsFor(undefined, cognets).map((p) => cognets.ask(p, "bodies", { bodies, silentSince, after, limit })),
+      partitionsFor(undefined, cognets).map((p) =>
+        cognets.ask(p, "bodies", { bodies, silentSince, after, limit, within })
+      ),
     );
     const { items, more } = mergePages(pages, (a, b) => compareText(a.id, b.id), limit);
     return { bodies: items, cursor: more ? encodeCursor(items.at(-1)?.id) : null };

@@ -10,13 +10,16 @@ const bookmark = z.object({ name: z.string(), value: z.string().nullable() }).me
 export const readBookmark = defineOperation({
   method: "GET",
   path: "/v1/bookmarks",
-  summary: "What a consumer has saved under a name, or null",
+  summary: "What the caller's actor has saved under a name, or null",
   action: "read the bookmark",
-  right: "read",
+  right: "token",
   reaches: "caller",
   input: z.strictObject({ name }),
   output: bookmark,
-  run: async ({ name }, { platform }) => ({ name, value: (await platform.bookmarks.get(name))?.value ?? null }),
+  run: async ({ name }, { platform, actor }) => ({
+    name,
+    value: (await platform.bookmarks.get(keyOf(actor, name)))?.value ?? null,
+  }),
 });
 
 export const saveBookmark = defineOperation({
@@ -28,8 +31,13 @@ export const saveBookmark = defineOperation({
   reaches: "caller",
   input: z.strictObject({ name, value: text.max(valueCharsMax) }),
   output: bookmark,
-  run: async ({ name, value }, { platform }) => {
-    await platform.bookmarks.put(name, value);
+  run: async ({ name, value }, { platform, actor }) => {
+    await platform.bookmarks.put(keyOf(actor, name), value);
     return { name, value };
   },
 });
+
+/** Each actor has names of its own. No name holds a NUL. */
+function keyOf(actor: string, name: string): string {
+  return `${actor}\0${name}`;
+}

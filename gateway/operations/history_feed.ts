@@ -35,9 +35,9 @@ export function historyFeedOf<
     ({ cognets }, partition, query) => ask(cognets, partition, query),
   );
   return {
-    follow,
+    follow: (input, call, signal) => follow({ ...input, within: call.limits.bodies }, call, signal),
     run: async (input, call) => {
-      const page = await run(input, call);
+      const page = await run({ ...input, within: call.limits.bodies }, call);
       if (isRefusal(page)) return page;
       const { platform: { cognets } } = call;
       const horizons = await Promise.all(

@@ -1,3 +1,4 @@
+import { listAudit } from "./audit.ts";
 import { downloadBlob, uploadBlob } from "./blobs.ts";
 import { declareBody, listBodies, setPresence } from "./bodies.ts";
 import { readBookmark, saveBookmark } from "./bookmarks.ts";
@@ -10,6 +11,7 @@ import { listOutputs, listTelemetry } from "./outputs.ts";
 import { discardParked, listParked, retryParked } from "./parked.ts";
 import { listTicks, sessionLog, sessionStart } from "./record.ts";
 import { listStimuli, publishRows, publishStimuli, recordingProgress } from "./stimuli.ts";
+import { createToken, listTokens, revokeToken } from "./tokens.ts";
 import { whoami } from "./whoami.ts";
 
 /** Every operation, by the name that it has in the OpenAPI document. */
@@ -48,7 +50,12 @@ export const operations = {
   saveBookmark,
 
   readCluster,
+
   whoami,
+  createToken,
+  listTokens,
+  revokeToken,
+  listAudit,
 };
 
 export type Operations = typeof operations;

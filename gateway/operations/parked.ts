@@ -19,11 +19,11 @@ export const listParked = defineOperation({
   input: z.strictObject({ cognet: name.optional(), body: name.optional(), limit, cursor }),
   output: z.object({ parked: z.array(parkedView), cursor: z.string().nullable() }),
   list: { field: "parked" },
-  run: async ({ cursor, ...query }, { platform: { cognets } }) => {
+  run: async ({ cursor, ...query }, { platform: { cognets }, limits: { bodies: within } }) => {
     const after = cursor === undefined ? undefined : decodeCursor(z.tuple([z.string(), z.string(), z.int()]), cursor);
     if (isRefusal(after)) return after;
     const pages = await Promise.all(
-      partitionsFor(query.body, cognets).map((p) => cognets.ask(p, "parked", { ...query, after })),
+      partitionsFor(query.body, cognets).map((p) => cognets.ask(p, "parked", { ...query, after, within })),
     );
     const { items, more } = mergePages(pages, (a, b) => compareKeys(a.key, b.key), query.limit);
     return { parked: items.map(({ item }) => item), cursor: more ? encodeCursor(items.at(-1)?.key) : null };

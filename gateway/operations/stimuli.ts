@@ -9,6 +9,7 @@ import type { FeedRequest } from "../../actors/runtime/feed.ts";
 import { z } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
+import { refuseOtherBodies } from "../auth/permission.ts";
 import { feedInput, orderInput } from "../feed.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { isSenmlRecord, resolveSenml } from "../sensors/senml.ts";
@@ -40,6 +41,8 @@ export const publishStimuli = defineOperation({
       ? stimuli
       : senseMessages(stimuli, call.platform.wallMs(), call.trust === "claimed");
     if (isRefusal(messages)) return messages;
+    const outside = refuseOtherBodies(call, "publish the stimuli", messages);
+    if (outside) return outside;
     if (call.isKeyed) {
       messages.forEach((message, row) => message.mark = requestMark(call.requestId, row, message.receivedMs));
     }
@@ -69,7 +72,8 @@ export const publishRows = defineOperation({
   }),
   output: accepted,
   isDeferred: ({ wait }) => !wait,
-  run: async ({ key, bodies, rows, wait }, { platform, trust }) => {
+  run: async ({ key, bodies, rows, wait }, call) => {
+    const { platform, trust } = call;
     const receivedMs = platform.wallMs();
     const sensed: SenseMessage[] = [];
     for (const { row, stimuli } of rows) {
@@ -83,7 +87,9 @@ export const publishRows = defineOperation({
     const declarations = bodies.map(({ id, clock, ...description }): CognetMessage & { body: string } => (
       { op: "declare", body: id, clock, description, merge: true }
     ));
-    return await sendToBodies(platform.cognets, [...declarations, ...sensed], wait ? "settled" : "stored") ??
+    const messages = [...declarations, ...sensed];
+    return refuseOtherBodies(call, "publish the rows", messages) ??
+      await sendToBodies(platform.cognets, messages, wait ? "settled" : "stored") ??
       { accepted: countOf(sensed) };
   },
 });
@@ -145,8 +151,9 @@ function checked(records: unknown[], body?: string): StimulusRequest[] | Refusal
 async function fromSenml(
   pack: unknown[],
   body: string | undefined,
-  { platform }: Call,
+  call: Call,
 ): Promise<StimulusRequest[] | Refusal> {
+  const { platform } = call;
   let readings: ReturnType<typeof resolveSenml>;
   try {
     readings = resolveSenml(pack, platform.wallMs(), body);
@@ -154,6 +161,9 @@ async function fromSenml(
     if (error instanceof Failure) return refuse("malformed", error.message);
     throw error;
   }
+  // Before any of its blobs is stored.
+  const outside = refuseOtherBodies(call, "publish the stimuli", readings);
+  if (outside) return outside;
   const records: unknown[] = [];
   for (const { blob, ...reading } of readings) {
     records.push(

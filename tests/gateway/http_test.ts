@@ -145,7 +145,7 @@ Deno.test("the HTTP door", async (t) => {
       [up(["--port", new URL(node.url).port]), 1, /the port is in use/],
       [up(["--data", node.dataDir]), 1, /another node \(pid \d+\) holds it/],
       [up([], { NATS_SERVER_BIN: folder.file("old-server") }), 1, /2\.9\.10.*2\.10\.23/],
-      [up(["--listen", "0.0.0.0"]), 1, /loopback only/],
+      [up(["--listen", "0.0.0.0", "--data", folder.file("other")]), 1, /loopback only/],
       [up(["--partitions", "many"]), 2, /Give a whole number/],
     ];
     for (const [run, exitCode, cause] of cases) {

@@ -9,8 +9,8 @@ import { scratch } from "./scratch.ts";
 export type TestNodeOptions = Partial<Omit<NodeSetting, "config">> & { config?: ConfigInput };
 
 /** The ways in which a test talks to the gateway at `url`. */
-export function doors(url: string) {
-  const api = new Api(new HttpTransport(url));
+export function doors(url: string, token?: string) {
+  const api = new Api(new HttpTransport(url, { token }));
   const client = clientOf(api);
   return {
     url,
@@ -24,7 +24,11 @@ export function doors(url: string) {
         : body instanceof Uint8Array
         ? new Uint8Array(body)
         : JSON.stringify(body);
-      const response = await fetch(url + path, { method, headers, body: raw });
+      const response = await fetch(url + path, {
+        method,
+        headers: { ...token && { authorization: `Bearer ${token}` }, ...headers },
+        body: raw,
+      });
       const text = await response.text();
       const isJson = response.headers.get("content-type")?.includes("json");
       return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };

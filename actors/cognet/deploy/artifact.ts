@@ -13,6 +13,10 @@ export function artifactBytes({ code, sourceMap }: Artifact): Uint8Array {
   return new TextEncoder().encode(JSON.stringify({ v: formatVersion, code, sourceMap }));
 }
 
+export function isArtifact(bytes: Uint8Array): boolean {
+  return /^\{"v":\d+,"code":/.test(new TextDecoder().decode(bytes.subarray(0, 32)));
+}
+
 export async function loadArtifact(blobs: Pick<Blobs, "get">, version: string): Promise<Artifact> {
   const bytes = await blobs.get(version);
   if (!bytes) {

@@ -106,6 +106,9 @@ export const writeBatch = defineOperation({
       return isRefusal(request) ? request : { id: `${call.requestId}-${i}`, request, origin };
     }));
     if (isRefusal(outcomes)) return outcomes;
+    for (const outcome of outcomes) {
+      if (isRefusal(outcome)) call.platform.audit.refused(call, "write the batch", outcome);
+    }
     return { results: outcomes.map((outcome) => isRefusal(outcome) ? problemOf(outcome) : showEvent(outcome)) };
   },
 });

@@ -97,7 +97,9 @@ export class Intake {
     try {
       await this.#store(publications.flatMap(({ ticks }) => ticks));
     } catch (error) {
-      if (!(error instanceof GanglionError && (error.status === 400 || error.status === 413))) throw error;
+      const isItsFault = error instanceof GanglionError &&
+        (error.status === 400 || error.status === 413 || error.code === "body_forbidden");
+      if (!isItsFault) throw error;
       if (publications.length === 1) return this.#skip(first.topic, `the node refused it (${error.message})`);
       await this.#publish(publications.slice(0, publications.length >> 1));
       await this.#publish(publications.slice(publications.length >> 1));

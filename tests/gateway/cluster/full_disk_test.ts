@@ -55,7 +55,7 @@ Deno.test(
 );
 
 Deno.test("a NATS server at its storage limit refuses writes clearly, and takes them again once that is raised", async () => {
-  await using nats = await testNats({ jetstream: "max_file_store: 70MB" });
+  await using nats = await testNats({ jetstream: "max_file_store: 102MB" });
   await using node = await testNode({ nats, partitions: 1 });
   const chunk = crypto.getRandomValues(new Uint8Array(1_000)).toHex().repeat(100);
   let stored = 0;

@@ -1,0 +1,23 @@
+import { Outside } from "../../actors/cognet/outside/outside.ts";
+import { Roster } from "../../actors/runtime/roster.ts";
+import type { Store } from "../../streams/store.ts";
+import { system } from "../auth/caller.ts";
+import { refuseHalfRestored } from "../backup/interlocks.ts";
+import { Api } from "../client/api.ts";
+import { LocalTransport } from "../client/local_transport.ts";
+import { stderrLog } from "./stderr_log.ts";
+import { platformOn } from "./store_platform.ts";
+
+/** The operations, as `system`, for a process that has opened the store itself. Those that need no shard need no node. */
+export async function storeApi(store: Store): Promise<{ api: Api } & AsyncDisposable> {
+  await refuseHalfRestored(store);
+  const closed = new AbortController();
+  const platform = platformOn(store, {
+    ...{ host: null, outside: new Outside({}), wallMs: Date.now, log: stderrLog("text", "warn") },
+    roster: new Roster(store.calls, closed.signal),
+  });
+  return {
+    api: new Api(new LocalTransport(platform, system)),
+    [Symbol.asyncDispose]: () => platform.audit.flush().finally(() => closed.abort()),
+  };
+}
