@@ -4,7 +4,7 @@ import { englishPlaces } from "./places.ts";
 const word = (choices: string): RegExp => new RegExp(`\\b${anyOf(choices)}\\b`, "i");
 const form = (pattern: string): RegExp => new RegExp(`^(?:${opener} ){0,2}${pattern}$`, "i");
 
-const opener = anyOf(`hi|hello|hey|hi there|thanks|thank you|ok|okay|yes|yeah|no|well|so|oh|also|and|but|because|
+const opener = anyOf(`hi|hello|hey|hi there|thanks|thank you|ok|okay|yes|yeah|no|well|so|oh|ugh|also|and|but|because|
   anyway|actually|honestly|personally|frankly|to be honest|by the way|btw|fyi|for context|for the record|update|
   quick update|good news|big news|just so you know|these days|nowadays|now|remember|remember that|note that`);
 const adverbs =
@@ -21,7 +21,7 @@ const lives = form(
   `I(?: ${adverbs}live|(?:'m| am) ${adverbs}(?:living|based)|(?:'ve| have) been living) in (.+?)${endings}`,
 );
 const moved = form(
-  `(?:${lately} )?(?:I|we)(?:'ve| have)? ${adverbs}(?:moved|relocated)(?: back)?(?: from [^ ]+(?: [^ ]+)?)? to (.+?)${endings}`,
+  `(?:${lately} )?(?:(?:I|we)(?:'ve| have)?|just) ${adverbs}(?:moved|relocated)(?: back)?(?: from [^ ]+(?: [^ ]+)?)? to (.+?)${endings}`,
 );
 const likes = form(`I(?: ${adverbs}(?:like|love|enjoy|adore)|(?:'m| am) a (?:big |huge )?fan of) (.+?)${endings}`);
 const favourite = form(
@@ -42,11 +42,6 @@ const notOfAThing = word(
   likes|loves?|hates?|enjoys?|prefers?|people|sometimes|today|tonight|again|though|\\w+ly(?<!family|italy|jelly)`,
 );
 const pairs = /^(?:fish and chips|mac and cheese|rock and roll|salt and vinegar|gin and tonic|drum and bass)$/i;
-const properName = /^(?:the )?\p{Lu}[\p{L}.-]+(?: (?:de |del |am |upon )?\p{Lu}[\p{L}-]+){0,2}$/u;
-/** What people "live in" without dwelling there. */
-const notAPlace = word(
-  "hell|heaven|hope|fear|denial|excel|slack|outlook|vim|emacs|narnia|hogwarts|mordor|utc|gmt|[ecmp][sde]t",
-);
 
 export const english: Language = {
   pretence: new RegExp(
@@ -59,20 +54,25 @@ export const english: Language = {
     "i",
   ),
   hearsay: new RegExp(
-    `(?<!^${opener})[:：]|\\b${anyOf("said|says|say|wrote|writes|told|tells|texted|asked|quote|according to")}\\b`,
+    `(?<!^${opener})[:：]|\\b${
+      anyOf(
+        "said|says|say|wrote|writes|told|tells|texted|asked|quote|according to|message|e-?mail|letter|review|comment|post|bio",
+      )
+    }\\b`,
     "i",
   ),
   doubt: word(`if|unless|whether|would|could|might|maybe|perhaps|probably|wish|hope|guess|think|used to|once|until|
     back then|right$|kind of|sort of|temporarily`),
+  request: word("please|recommend|suggest|help|find|can you"),
   opener: new RegExp(`^${opener}$`, "i"),
   reversal:
     /n't\b|\b(?:not|never|no|nope|then|but|only|except|though|although|back|left|wait|mean|or|when|in my|in the)\b/i,
 
   read(words: string): Statement[] {
     const clause = words.replace(/ ?\p{Extended_Pictographic}[\p{Extended_Pictographic}\ufe0f ]*$/u, "");
-    const [home, destination] = [lives.exec(clause)?.[1], moved.exec(clause)?.[1]];
-    // People also move to Linux, to Marketing and to Plan B, so a move must be to a place that is known.
-    const place = knownPlace(home ?? destination) ?? (home !== undefined && isPlaceName(home) ? home : undefined);
+    const name = (lives.exec(clause) ?? moved.exec(clause))?.[1] ?? "";
+    // People also move to Linux and live in Excel, so a place must be one that is known.
+    const place = englishPlaces.get(name.toLowerCase().replace(/^the /, ""));
     if (place !== undefined) return [{ says: "residence", value: place }];
     return [
       ...thingsIn((likes.exec(clause) ?? favourite.exec(clause))?.[1]).map((value): Statement => ({
@@ -83,14 +83,6 @@ export const english: Language = {
     ];
   },
 };
-
-function knownPlace(name = ""): string | undefined {
-  return englishPlaces.get(name.toLowerCase().replace(/^the /, ""));
-}
-
-function isPlaceName(name: string): boolean {
-  return properName.test(name) && /\p{Ll}/u.test(name) && !notAPlace.test(name) && !/\b(?:My|A|The|This)\b/.test(name);
-}
 
 function thingsIn(phrase?: string): string[] {
   if (phrase === undefined) return [];

@@ -12,6 +12,8 @@ export interface Language {
   hearsay: RegExp;
   /** A sentence that has this asks, supposes, plans, hedges or remembers. */
   doubt: RegExp;
+  /** A sentence that has this asks for something, which is no ground for irony. */
+  request: RegExp;
   /** A whole clause that changes nothing about what follows it, such as a greeting. */
   opener: RegExp;
   /** In a clause behind a statement, this may take it back. */

@@ -1,6 +1,7 @@
 export interface Sentence {
   words: string;
   isQuestion: boolean;
+  startsLine: boolean;
 }
 
 /** Stands for words that aren't the user's own. No value may hold it. */
@@ -16,9 +17,11 @@ export function sentencesOf(turn: string): Sentence[] {
   // A full stop ends nothing in "Node.js" or "St. Louis".
   const parts = withoutQuotations(proseOf(turn)).split(/([!?。！？…\n]|(?<!\b(?:St|Mt|Dr|Mr|Mrs|Ms|[A-Z]))\.(?!\w))/);
   const sentences: Sentence[] = [];
+  let startsLine = true;
   for (let i = 0; i < parts.length; i += 2) {
     const words = (parts[i] ?? "").replaceAll(/\s+/g, " ").trim();
-    if (words !== "") sentences.push({ words, isQuestion: false });
+    if (words !== "") sentences.push({ words, isQuestion: false, startsLine });
+    startsLine = parts[i + 1] === "\n" || (startsLine && words === "");
     const last = sentences.at(-1);
     if (last && /[?？]/.test(parts[i + 1] ?? "")) last.isQuestion = true;
   }
@@ -42,7 +45,7 @@ function withoutQuotations(text: string): string {
   let [kept, closer]: [string, string | undefined] = ["", undefined];
   for (let i = 0; i < text.length; i++) {
     const char = text.charAt(i);
-    const isApostrophe = char === "'" && isLetter(text[closer === undefined ? i - 1 : i + 1]);
+    const isApostrophe: boolean = char === "'" && isLetter(text[closer === undefined ? i - 1 : i + 1]);
     if (closer === undefined) {
       closer = isApostrophe ? undefined : closers.get(char);
       kept += closer === undefined ? char : omitted;

@@ -1,6 +1,6 @@
 import { chinese } from "./chinese.ts";
 import { english } from "./english.ts";
-import type { Statement } from "./language.ts";
+import type { Language, Statement } from "./language.ts";
 import { sentencesOf } from "./sentences.ts";
 
 /** A longer turn is mostly something pasted, and a longer sentence has more in it than these rules can weigh. */
@@ -9,10 +9,10 @@ const sentenceCharsMax = 300;
 
 /** People mix languages, so a warning in either counts for both. */
 const languages = [english, chinese];
-const shows = (sign: "pretence" | "hearsay" | "doubt" | "opener" | "reversal", text: string): boolean =>
+const shows = (sign: Exclude<keyof Language, "read">, text: string): boolean =>
   languages.some((language) => language[sign].test(text));
 
-const clauseBreak = /[,;:，；：]| (?=(?:and|but|because) I\b)/i;
+const clauseBreak = /[,;:，；：]| (?=(?:and|but) I\b|because )/i;
 
 /** What a user's turn plainly says about where they live and what they like. In doubt, nothing. */
 export function statementsIn(turn: string): Statement[] {
@@ -20,9 +20,17 @@ export function statementsIn(turn: string): Statement[] {
   const text = turn.replaceAll("’", "'");
   if (shows("pretence", text)) return [];
   const found: Statement[] = [];
-  for (const { words, isQuestion } of sentencesOf(text)) {
-    if (shows("hearsay", words)) break;
-    if (!isQuestion && words.length <= sentenceCharsMax && !shows("doubt", words)) found.push(...read(words));
+  let [hasContext, mayBeIronic] = [false, false];
+  for (const { words, isQuestion, startsLine } of sentencesOf(text)) {
+    // Below a line that isn't understood there is often something pasted.
+    if (shows("hearsay", words) || (hasContext && startsLine)) break;
+    const isPlain = !isQuestion && words.length <= sentenceCharsMax && !shows("doubt", words);
+    const stated = isPlain ? read(words) : [];
+    // Irony needs something to be about: "Another fine. I love parking here."
+    found.push(...stated.filter(({ says }) => says !== "likes" || !mayBeIronic));
+    const isUnread = stated.length === 0 && !shows("opener", words);
+    hasContext ||= isUnread;
+    mayBeIronic ||= isUnread && !shows("request", words);
   }
   return found;
 }
