@@ -5,6 +5,9 @@
  * @module
  */
 
+export { type LangGraphMirrorOptions, type LangGraphStore, mirrorToLangGraph } from "./gateway/adapters/langgraph.ts";
+export { type Mem0Memory, type Mem0MirrorOptions, mirrorToMem0 } from "./gateway/adapters/mem0.ts";
+export type { Mirror, MirrorOptions } from "./gateway/adapters/mirror.ts";
 export type { CallOptions } from "./gateway/client/api.ts";
 export { type Client, connect, type Followed, type Ledger, type Notes } from "./gateway/client/client.ts";
 export type { Fact, LedgerEvent, Note, NoteSummary, Output, Slot, Stimulus } from "./gateway/client/client.ts";
