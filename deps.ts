@@ -1,35 +1,45 @@
 /**
- * Every third-party import, with its version in deno.json. The light libraries are re-exported. The heavy ones are
- * loaded by the module that needs them, so that `ganglion --help` pays for none of them.
+ * Every third-party import, with its version. A program that imports mod.ts doesn't have this project's import map, so
+ * deno.json names only what the tests need. The light libraries are re-exported. The heavy ones are loaded by the module
+ * that needs them, so that `ganglion --help` pays for none of them.
  *
  * The sandbox is the one exception: it imports `ses` itself, so that nothing else is loaded beside a cognet.
  */
 
-export { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
-export { monotonicFactory } from "ulid";
-export { type Actor, assign, createActor, fromPromise, setup, transition } from "xstate";
-export { z } from "zod";
+export { Argument, Command, CommanderError, InvalidArgumentError, Option } from "npm:commander@^15.1.0";
+export { monotonicFactory } from "npm:ulid@^3.0.2";
+export { type Actor, assign, createActor, fromPromise, setup, transition } from "npm:xstate@^5.33.4";
+export { z } from "npm:zod@^4.6.7";
 
-export type { Context, Hono } from "hono";
-export type { IPublishPacket, MqttClient } from "mqtt";
-export type { JetStreamClient, JetStreamManager } from "@nats-io/jetstream";
-export type { KV } from "@nats-io/kv";
-export type { ObjectStore } from "@nats-io/obj";
-export type { Msg, NatsConnection, NodeConnectionOptions } from "@nats-io/transport-node";
+export type { Context, Hono } from "npm:hono@^5.0.3";
+export type { IClientOptions, IPublishPacket, MqttClient } from "npm:mqtt@^5.17.0";
+export type { JetStreamClient, JetStreamManager } from "npm:@nats-io/jetstream@~3.4.0";
+export type { KV } from "npm:@nats-io/kv@~3.4.0";
+export type { ObjectStore } from "npm:@nats-io/obj@~3.4.0";
+export type { Msg, NatsConnection, NodeConnectionOptions } from "npm:@nats-io/transport-node@~3.4.0";
 
-export const loadNats = (): Promise<typeof import("@nats-io/transport-node")> => import("@nats-io/transport-node");
-export const loadJetStream = (): Promise<typeof import("@nats-io/jetstream")> => import("@nats-io/jetstream");
-export const loadKv = (): Promise<typeof import("@nats-io/kv")> => import("@nats-io/kv");
-export const loadObjectStore = (): Promise<typeof import("@nats-io/obj")> => import("@nats-io/obj");
+// A loader's type is inferred, since an annotation could only repeat the version.
+export const loadNats = () => import("npm:@nats-io/transport-node@~3.4.0");
+export const loadJetStream = () => import("npm:@nats-io/jetstream@~3.4.0");
+export const loadKv = () => import("npm:@nats-io/kv@~3.4.0");
+export const loadObjectStore = () => import("npm:@nats-io/obj@~3.4.0");
 
-export const loadHono = (): Promise<typeof import("hono")> => import("hono");
-export const loadOpenApi = (): Promise<typeof import("@hono/zod-openapi")> => import("@hono/zod-openapi");
-export const loadMetrics = (): Promise<typeof import("prom-client")> => import("prom-client");
-export const loadEsbuild = (): Promise<typeof import("esbuild")> => import("esbuild");
+export const loadHono = () => import("npm:hono@^5.0.3");
+export const loadOpenApi = () => import("npm:@hono/zod-openapi@^1.6.3");
+export const loadMetrics = () => import("npm:prom-client@^15.1.3");
+export const loadEsbuild = () => import("npm:esbuild@^0.28.2");
 
-export const loadCsvParse = (): Promise<typeof import("csv-parse")> => import("csv-parse");
-export const loadMcap = (): Promise<typeof import("@mcap/core")> => import("@mcap/core");
-export const loadRosMessages = (): Promise<typeof import("@foxglove/rosmsg")> => import("@foxglove/rosmsg");
-export const loadRosSerialization = (): Promise<typeof import("@foxglove/rosmsg2-serialization")> =>
-  import("@foxglove/rosmsg2-serialization");
-export const loadMqtt = (): Promise<typeof import("mqtt")> => import("mqtt");
+export const loadCsvParse = () => import("npm:csv-parse@^7.0.3");
+export const loadMcap = () => import("npm:@mcap/core@^2.2.2");
+export const loadRosMessages = () => import("npm:@foxglove/rosmsg@^5.0.5");
+export const loadRosSerialization = () => import("npm:@foxglove/rosmsg2-serialization@^3.1.0");
+export const loadMqtt = () => import("npm:mqtt@^5.17.0");
+
+/** Never called. Deno fetches what it sees imported, and this process needs these packages only as files. */
+export const fetchedAhead = (): unknown[] => [
+  import("npm:ses@^2.3.0/package.json", { with: { type: "json" } }),
+  import("npm:uplot@^1.6.32/package.json", { with: { type: "json" } }),
+];
+
+/** The URL of one of the plotting library's files, for the console's bundle. */
+export const uplotFile = (name: string): string => import.meta.resolve(`npm:uplot@^1.6.32/dist/${name}`);

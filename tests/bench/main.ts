@@ -29,13 +29,16 @@ async function main() {
   const isolated = withRestate ? await isolation() : [];
   if (withRestate) await installRestate(benchFolder());
   const natsServer = await findServerBinary();
-  await runProgram(Deno.execPath(), ["install", "--frozen"], { env: Deno.env.toObject(), cwd: projectFile("") });
+  const measure = projectFile("tests/bench/measure.ts");
+  await runProgram(Deno.execPath(), ["cache", "--config", projectFile("deno.json"), projectFile("main.ts"), measure], {
+    env: Deno.env.toObject(),
+  });
 
   const stores = await Deno.makeTempDir({ dir, prefix: "run-" });
   // Ctrl-C reaches the measuring process too, and this one stays to clear up.
   Deno.addSignalListener("SIGINT", () => {});
   try {
-    const [program = "", ...args] = [...isolated, Deno.execPath(), "run", "-A", projectFile("tests/bench/measure.ts")];
+    const [program = "", ...args] = [...isolated, Deno.execPath(), "run", "-A", measure];
     const env = { TMPDIR: stores, NATS_SERVER_BIN: natsServer };
     return (await new Deno.Command(program, { args: [...args, ...Deno.args], cwd, env }).spawn().status).code;
   } finally {

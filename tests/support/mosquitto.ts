@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
-import type { IClientOptions } from "mqtt";
-import { loadMqtt } from "../../deps.ts";
+import { type IClientOptions, loadMqtt } from "../../deps.ts";
 import { cacheFolder, withStagingFolder } from "../../streams/server/cache.ts";
 import { unpackDebianPackages } from "../../streams/server/debian.ts";
 import { findOnPath, runProgram } from "../../streams/server/program.ts";

@@ -1,6 +1,6 @@
 /** The hardened JavaScript that a cognet runs in. Importing this file locks the process down. */
 
-import "ses";
+import "npm:ses@^2.3.0";
 
 // SES would look for its options in the environment, which this process may not read.
 Reflect.deleteProperty(globalThis, "process");
