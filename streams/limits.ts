@@ -22,6 +22,7 @@ export const limits = {
   pageItemsDefault: 1_000,
   pageItemsMax: 10_000,
   pageBytesMax: 4 * MiB,
+  predicatesListedMax: 200,
   idempotencyMs: 24 * 3_600_000,
 
   // Access.

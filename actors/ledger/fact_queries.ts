@@ -61,6 +61,7 @@ export interface TimelineQuery extends Partial<Topic>, Scoped {
   timelineId?: string;
   from?: number;
   to?: number;
+  step?: number;
   after?: StretchKey;
   limit: number;
 }
@@ -101,7 +102,8 @@ export async function factsOverTime(
     if (pacer.isDue) await pacer.rest();
     if (!isInScope(timeline)) continue;
     if (!matches(timeline.subject) || (query.timelineId && query.timelineId !== publicTimelineId(timeline))) continue;
-    await advance(timelineKey(timeline), stretches(new KnownTimeline(index, timeline, { txAt }), from));
+    const known = new KnownTimeline(index, timeline, { txAt });
+    await advance(timelineKey(timeline), query.step ? sampled(known, from, query.step) : stretches(known, from));
   }
   const page = new PageBuilder<Keyed<StretchKey, Fact>>(limit);
   for (let head; (head = heads.pop());) {
@@ -110,6 +112,16 @@ export async function factsOverTime(
     await advance(timeline, head.rest);
   }
   return page.page;
+}
+
+/** The stretches that hold a multiple of `step`, found without visiting those in between. */
+function* sampled(timeline: KnownTimeline, from: number, step: number): Generator<Stretch> {
+  for (let at = Math.ceil(from / step) * step; at <= timeMaxMs;) {
+    const [stretch] = stretches(timeline, at);
+    if (!stretch) return;
+    if (Math.ceil(stretch.from / step) * step < stretch.to) yield stretch;
+    at = Math.ceil(stretch.to / step) * step;
+  }
 }
 
 function placeOf(key: StretchKey, heads: readonly Head[]): number {

@@ -1,5 +1,5 @@
 import { refuse } from "../refusal.ts";
-import { type FeedPage, type FeedRequest, readFeed } from "../runtime/feed.ts";
+import { type FeedPage, type FeedRequest, onwards, readFeed } from "../runtime/feed.ts";
 import type { ShardContext } from "../runtime/shard_kind.ts";
 import type { LedgerClock } from "./clock.ts";
 import type { Outcome } from "./command.ts";
@@ -9,6 +9,7 @@ import type { LedgerIndex, Recorded } from "./ledger_index.ts";
 import { type NoteQueries, noteQueries } from "./notes/queries.ts";
 import { type Scoped, scopeTest } from "./scope.ts";
 import { type SlotQuery, slotsOf } from "./slots.ts";
+import { type SubjectQuery, subjectsOf } from "./subjects.ts";
 
 /** The transaction time to answer at. Unless it is `pinned` for several shards, one in the future means now. */
 export interface When {
@@ -17,7 +18,9 @@ export interface When {
 }
 
 export interface EventFilter extends Scoped {
+  kind?: LedgerEvent["kind"];
   subject?: string;
+  predicate?: string;
   space?: string;
   actor?: string;
   contains?: string;
@@ -47,6 +50,7 @@ export interface LedgerQueries extends NoteQueries {
   asOf: AtTxTime<AsOfQuery, ReturnType<typeof factsAsOf>>;
   timeline: AtTxTime<TimelineQuery, ReturnType<typeof factsOverTime>>;
   slots: AtTxTime<SlotQuery, ReturnType<typeof slotsOf>>;
+  subjects(query: SubjectQuery): ReturnType<typeof subjectsOf>;
   events(query: EventFilter & FeedRequest): Promise<FeedPage<LedgerEvent>>;
 }
 
@@ -94,6 +98,7 @@ export function ledgerQueries({ index, clock, context, outcome }: Parts): Ledger
     asOf: settled(factsAsOf),
     timeline: settled(factsOverTime),
     slots: settled(slotsOf),
+    subjects: (query) => subjectsOf(index, query),
     events: (query) => eventFeed(index, query, context),
   };
 }
@@ -103,10 +108,12 @@ function eventFeed(
   query: EventFilter & FeedRequest,
   context: ShardContext,
 ): Promise<FeedPage<LedgerEvent>> {
-  const { subject, space, actor, txFrom = -Infinity, txTo = Infinity } = query;
+  const { kind, subject, predicate, space, actor, txFrom = -Infinity, txTo = Infinity } = query;
   const [isInScope, text] = [scopeTest(query.within), query.contains?.toLowerCase()];
-  const sql = `SELECT seq AS position, json FROM events WHERE ${subject === undefined ? "" : "subject = ? AND"} seq > ?
-    ORDER BY seq LIMIT ?`;
+  // Retractions and their like are few among many writes, and an index finds them.
+  const isRare = kind !== undefined && kind !== "assert" && kind !== "set" && kind !== "end";
+  const sql = `SELECT seq AS position, json FROM events WHERE ${subject === undefined ? "" : "subject = ? AND"}
+    ${isRare ? "timeline IS NULL AND" : ""} ${onwards("seq", query.order)}`;
   return readFeed(
     {
       end: () => index.end,
@@ -114,7 +121,8 @@ function eventFeed(
       select: (json) => {
         const event: LedgerEvent = JSON.parse(json);
         const wanted = (space ?? event.space) === event.space && (actor ?? event.actor) === event.actor &&
-          event.txTime >= txFrom && event.txTime < txTo && isInScope(event) &&
+          event.txTime >= txFrom && event.txTime < txTo && isInScope(event) && (kind ?? event.kind) === event.kind &&
+          (predicate === undefined || ("predicate" in event && event.predicate === predicate)) &&
           (text === undefined ||
             holdsText("value" in event ? event.value : "text" in event ? event.text : undefined, text));
         return { time: event.txTime, items: wanted ? [event] : [] };

@@ -174,6 +174,9 @@ export const timelineRequest = z.strictObject({
   txAt: time.optional(),
   from: time.optional(),
   to: time.optional(),
+  step: z.int().min(1).optional().meta({
+    description: "Milliseconds. Thins a long range for plots: keeps only the stretches that hold a multiple of it.",
+  }),
   limit,
   cursor,
 }).check((field) => {

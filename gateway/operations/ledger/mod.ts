@@ -1,4 +1,5 @@
 import { factHistory, factsAsOf, ledgerEvents, stateChain, timeline } from "./reads.ts";
+import { listSubjects } from "./subjects.ts";
 import { exportLedger, importLedger } from "./transfer.ts";
 import { assertFact, endFact, recordStateEvent, retractFact, setFact, writeBatch } from "./writes.ts";
 
@@ -14,6 +15,7 @@ export const ledgerOperations = {
   factHistory,
   stateChain,
   ledgerEvents,
+  listSubjects,
   importLedger,
   exportLedger,
 };

@@ -4,7 +4,7 @@ import { slotView } from "../../../actors/ledger/slots.ts";
 import { eventView, factView, showEvent } from "../../../actors/ledger/views.ts";
 import { isRefusal } from "../../../actors/refusal.ts";
 import { z } from "../../../deps.ts";
-import { feedInput, feedOf, feedOutput } from "../../feed.ts";
+import { feedInput, feedOf, feedOutput, orderInput } from "../../feed.ts";
 import { defineOperation } from "../../operation.ts";
 import { consumed, consumedAsTheyCome, idsInEvents, idsInFacts } from "./session.ts";
 
@@ -76,12 +76,15 @@ export const stateChain = defineOperation({
 });
 
 const eventsInput = z.strictObject({
+  kind: z.enum(eventView.options.map(({ shape }) => shape.kind.value)).optional(),
   subject: name.optional(),
+  predicate: name.optional(),
   space: name.optional(),
   actor: name.optional(),
   contains: name.optional().meta({ description: "Text that the value holds, in any case." }),
   txFrom: time.optional(),
   txTo: time.optional(),
+  ...orderInput,
   ...feedInput,
 });
 

@@ -38,6 +38,33 @@ Deno.test("reads for large stores", async (t) => {
     }
   });
 
+  const set = (subject: string, predicate: string, validFrom: number, space?: string) =>
+    api.call("setFact", { subject, predicate, space, value: validFrom, validFrom });
+
+  await t.step("events are found by kind and predicate, and a timeline is thinned", async () => {
+    const written = [];
+    for (const from of [3, 5, 8, 12, 13, 40, 41]) written.push(await set("s1", "p", from));
+    await set("s1", "q", 0);
+    await api.call("retractFact", { factId: written[1].fact.factId, reason: "wrong" });
+    const latest = await api.call("ledgerEvents", { subject: "s1", predicate: "p", order: "newest", limit: 2 });
+    assertObjectMatch(latest, { events: [{ kind: "retract" }, { fact: { value: 41 } }], more: true });
+    assertEquals(await api.all("ledgerEvents", { kind: "retract" }), [latest.events[0]]);
+    for (const limit of [1, 10]) {
+      const thinned = await api.all("timeline", { subject: "s1", predicate: "p", step: 10, limit });
+      assertEquals(thinned.map(({ value }) => value), [8, 13, 40, 41]);
+    }
+  });
+
+  await t.step("subjects are listed across shards, with their predicates", async () => {
+    for (const subject of ["s2", "s3", "s4", "other"]) await set(subject, "p", 0);
+    await set("s1", "p", 0, "drafts");
+    const subjects = await api.all("listSubjects", { subjects: "s?", limit: 1 });
+    assertEquals(subjects.map(({ subject }) => subject), ["s1", "s2", "s3", "s4"]);
+    assertEquals(subjects[0].predicates.map(Object.values), [["p", "default"], ["p", "drafts"], ["q", "default"]]);
+    assertEquals(await api.all("listSubjects", { subject: "s1" }), [subjects[0]]);
+    assertEquals(await api.all("listSubjects", { subject: "s" }), []);
+  });
+
   await t.step("bodies are counted, and the silent ones can be listed", async () => {
     await api.call("declareBody", { id: "unheard", senses: [] });
     const silent = await api.all("listBodies", { silentSince: nowMs - 1_000, limit: 2 });
