@@ -11,6 +11,11 @@ export { monotonicFactory } from "npm:ulid@^3.0.2";
 export { type Actor, assign, createActor, fromPromise, setup, transition } from "npm:xstate@^5.33.4";
 export { z } from "npm:zod@^4.6.7";
 
+export type {
+  DetailedError as CedarError,
+  PolicyJson,
+  StatefulAuthorizationCall as CedarRequest,
+} from "npm:@cedar-policy/cedar-wasm@^4.13.0/nodejs";
 export type { Context, Hono } from "npm:hono@^5.0.3";
 export type { IClientOptions, IPublishPacket, MqttClient } from "npm:mqtt@^5.17.0";
 export type { JetStreamClient, JetStreamManager } from "npm:@nats-io/jetstream@~3.4.0";
@@ -37,9 +42,21 @@ export const loadMqtt = () => import("npm:mqtt@^5.17.0");
 
 /** Never called. Deno fetches what it sees imported, and this process needs these packages only as files. */
 export const fetchedAhead = (): unknown[] => [
+  import("npm:@cedar-policy/cedar-wasm@^4.13.0/nodejs"),
   import("npm:ses@^2.3.0/package.json", { with: { type: "json" } }),
   import("npm:uplot@^1.6.32/package.json", { with: { type: "json" } }),
 ];
 
 /** The URL of one of the plotting library's files, for the console's bundle. */
 export const uplotFile = (name: string): string => import.meta.resolve(`npm:uplot@^1.6.32/dist/${name}`);
+
+export type Cedar = typeof import("npm:@cedar-policy/cedar-wasm@^4.13.0/nodejs");
+
+/** A copy of Cedar with a memory of its own. The ledger finds out mid-decision that it needs one, so this is synchronous. */
+export function newCedar(): Cedar {
+  const url = import.meta.resolve("npm:@cedar-policy/cedar-wasm@^4.13.0/nodejs");
+  const require = process.getBuiltinModule("node:module").createRequire(url);
+  const path = require.resolve("./cedar_wasm.js");
+  delete require.cache[path];
+  return require(path);
+}

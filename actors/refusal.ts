@@ -24,6 +24,8 @@ export type RefusalCode =
   | "id_taken"
   | "idempotency_conflict"
   | "cognet_invalid"
+  | "policy_invalid"
+  | "policy_denied"
   | "trimmed"
   | "busy"
   | "storage_full"

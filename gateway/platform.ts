@@ -25,5 +25,7 @@ export interface Platform extends Access {
   wallMs(): number;
   /** Notes what is now deployed under a name, and gives the change its place among all others. */
   register(name: string, deployment: Deployment | null): Promise<number>;
+  /** The same for the policy, where null is the default. */
+  registerPolicy(source: string | null): Promise<number>;
   cluster(): Promise<ClusterStatus>;
 }

@@ -71,6 +71,16 @@ export const limits = {
   /** Timelines, bodies and recent outcomes that one shard keeps in memory, each. */
   cachedItemsMax: 20_000,
 
+  // Policies.
+  policyBytesMax: 32 * KiB,
+  /** How deep a condition may nest, where each `&&` or `||` of a chain is a level. Cedar overflows at about 300. */
+  policyLevelsMax: 100,
+  /** How far the search for what one write displaces may go, before the write is refused. */
+  displacedStretchesMax: 5_000,
+  displacedMsMax: 500,
+  /** How long a ledger goes on judging writes before it commits them and lets other work run. */
+  judgingMsMax: 50,
+
   // Cognets.
   tickMsMax: 1_000,
   sessionEndMsMax: 1_500,

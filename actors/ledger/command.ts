@@ -1,7 +1,7 @@
 /** What a ledger's inbox holds: requests that are well formed, but not yet decided. */
 
 import type { Refusal } from "../refusal.ts";
-import type { ClaimEntry, LedgerEvent, Origin, Reader, WriteEvent } from "./entry.ts";
+import type { ClaimEntry, LedgerEvent, Origin, PolicyEntry, Reader, WriteEvent } from "./entry.ts";
 import type { NoteCommand } from "./notes/decide.ts";
 
 type Content = Omit<
@@ -57,6 +57,11 @@ export interface Read {
   tick?: { n: number; wrote: boolean };
 }
 
-export type LedgerMessage = Command | Claim | Read;
+/** Goes to every shard. One that has this revision or a later one ignores it. */
+export interface PolicyChange extends Omit<PolicyEntry, "kind"> {
+  op: "policy";
+}
+
+export type LedgerMessage = Command | Claim | Read | PolicyChange;
 
 export type Outcome = LedgerEvent | Refusal;

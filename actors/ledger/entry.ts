@@ -167,7 +167,14 @@ export interface ClaimEntry {
   txTime: number;
 }
 
-export type LedgerEntry = LedgerEvent | ReadEntry | RefusedEntry | CeilingEntry | ClaimEntry;
+/** The policy that judges writes from here on. A `source` of null is the default. Revisions only rise. */
+export interface PolicyEntry {
+  kind: "policy";
+  revision: number;
+  source: string | null;
+}
+
+export type LedgerEntry = LedgerEvent | ReadEntry | RefusedEntry | CeilingEntry | ClaimEntry | PolicyEntry;
 
 export function isWrite(event: LedgerEvent): event is WriteEvent {
   return event.kind === "set" || event.kind === "assert" || event.kind === "end";

@@ -13,6 +13,7 @@ import {
   isWrite,
   type LedgerEntry,
   type LedgerEvent,
+  type PolicyEntry,
   type RetractEvent,
   type Source,
   type WriteEvent,
@@ -20,7 +21,7 @@ import {
 import { mark, markedLengthMin, marksSchema } from "./marks.ts";
 import { NoteIndex, notesSchema } from "./notes/note_index.ts";
 import { provenanceSchema, ProvenanceTables } from "./provenance/tables.ts";
-import { Timelines, timelinesSchema } from "./timelines.ts";
+import { Timelines, timelinesSchema, traitsOf } from "./timelines.ts";
 
 /**
  * An event's `seq` is its journal position. Only timeline entries have a `timeline` and the columns after it.
@@ -46,6 +47,7 @@ export const ledgerSchema = `
   CREATE TABLE claims (key TEXT PRIMARY KEY, payload TEXT, requestId TEXT, tx INTEGER) WITHOUT ROWID;
   CREATE INDEX claims_by_age ON claims (tx);
   CREATE TABLE clock (id INTEGER PRIMARY KEY, latestTx INTEGER, ceiling INTEGER);
+  CREATE TABLE policy (id INTEGER PRIMARY KEY, json TEXT);
   ${timelinesSchema} ${marksSchema} ${provenanceSchema} ${notesSchema} ${blanksSchema}
 `;
 
@@ -90,6 +92,8 @@ export class LedgerIndex {
         return this.#advance(this.latestTx, entry.time);
       case "read":
         return this.provenance.storeRead(entry);
+      case "policy":
+        return void this.db.run("REPLACE INTO policy VALUES (1, ?)", JSON.stringify(entry));
       case "claim":
         this.db.run("DELETE FROM claims WHERE tx <= ?", entry.txTime - limits.idempotencyMs);
         this.db.run("REPLACE INTO claims VALUES (?, ?, ?, ?)", entry.key, entry.payload, entry.requestId, entry.txTime);
@@ -182,6 +186,11 @@ export class LedgerIndex {
     return this.db.get("SELECT payload, requestId, tx AS txTime FROM claims WHERE key = ?", key);
   }
 
+  policy(): PolicyEntry {
+    const row = this.db.get<{ json: string }>("SELECT json FROM policy");
+    return row ? JSON.parse(row.json) : { kind: "policy", revision: 0, source: null };
+  }
+
   #storeWrite(event: WriteEvent, seq: number): void {
     const timeline = this.timelines.of(event);
     const { validFrom: starts, validTo: until = null, txTime: tx } = event;
@@ -194,8 +203,9 @@ export class LedgerIndex {
     );
     const spans = span === null ? timeline.spans : timeline.spans | (1 << span);
     const expires = event.ttlMs === undefined ? timeline.expires : 1;
-    if (spans !== timeline.spans || expires !== timeline.expires) {
-      this.timelines.save(Object.assign(timeline, { spans, expires }));
+    const traits = timeline.traits | traitsOf(event);
+    if (spans !== timeline.spans || expires !== timeline.expires || traits !== timeline.traits) {
+      this.timelines.save(Object.assign(timeline, { spans, expires, traits }));
     }
     if (timeline.marked) return mark(this.db, timeline.id, { starts, until, tx });
     if (++timeline.length < markedLengthMin) return;

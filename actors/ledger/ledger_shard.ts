@@ -9,11 +9,18 @@ import { decide } from "./decide.ts";
 import { Draft } from "./draft.ts";
 import { keyOf, type LedgerEntry } from "./entry.ts";
 import { LedgerIndex, ledgerSchema } from "./ledger_index.ts";
+import { type Denial, Guard } from "./policy/guard.ts";
 import { ReadLog } from "./provenance/read_log.ts";
 import { type LedgerQueries, ledgerQueries } from "./queries.ts";
 
-/** The ledger, as a kind of shard. `wallMs` is the clock that transaction time follows. */
-export function ledgerKind(wallMs: () => number = Date.now): ShardKind<LedgerMessage, LedgerEntry, LedgerQueries> {
+/**
+ * The ledger, as a kind of shard. `wallMs` is the clock that transaction time follows. `onDenied` hears of each write
+ * that the policy refused, once that is on disk.
+ */
+export function ledgerKind(
+  wallMs: () => number = Date.now,
+  onDenied: (denial: Denial) => void = () => {},
+): ShardKind<LedgerMessage, LedgerEntry, LedgerQueries> {
   const host = new HostClock(wallMs);
   return {
     name: "ledger",
@@ -22,7 +29,8 @@ export function ledgerKind(wallMs: () => number = Date.now): ShardKind<LedgerMes
       const index = new LedgerIndex(db);
       return {
         apply: (entry: LedgerEntry, position: number): void => index.apply(entry, position),
-        activate: (context: ShardContext): Ledgers => new Ledgers(index, new LedgerClock(host, index.ceiling), context),
+        activate: (context: ShardContext): Ledgers =>
+          new Ledgers(index, new LedgerClock(host, index.ceiling), context, onDenied),
       };
     },
   };
@@ -33,9 +41,19 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
   readonly queries: LedgerQueries;
   /** Spares the index the question that follows every commit: what came of my command? */
   readonly #lastOutcomes = new Map<string, Outcome>();
+  readonly #guard: Guard;
+  readonly #denials: Denial[] = [];
+  /** What the last `decide` had no time for. */
+  #undecided: LedgerMessage[] = [];
   #eventsTotal = 0;
 
-  constructor(private readonly index: LedgerIndex, private readonly clock: LedgerClock, context: ShardContext) {
+  constructor(
+    private readonly index: LedgerIndex,
+    private readonly clock: LedgerClock,
+    context: ShardContext,
+    private readonly onDenied: (denial: Denial) => void,
+  ) {
+    this.#guard = new Guard(index.policy());
     this.queries = ledgerQueries({
       index,
       clock,
@@ -44,16 +62,22 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
     });
   }
 
-  decide(messages: LedgerMessage[]): LedgerEntry[] {
+  decide(arrived: LedgerMessage[]): LedgerEntry[] {
+    const messages = this.#undecided.splice(0).concat(arrived);
     const entries: LedgerEntry[] = this.clock.nextCeiling();
     if (messages.length === 0) return entries;
     const txTime = this.clock.stamp();
     const decided = new Set<string>();
     using draft = new Draft(this.index);
     const reads = new ReadLog(this.index.provenance);
-    for (const message of messages) {
-      if (message.op === "read") {
-        const entry = reads.decide(message, txTime);
+    const judgingUntilMs = this.#guard.spentMs + limits.judgingMsMax;
+    for (const [i, message] of messages.entries()) {
+      if (this.#guard.spentMs > judgingUntilMs) {
+        this.#undecided = messages.slice(i);
+        break;
+      }
+      if (message.op === "read" || message.op === "policy") {
+        const entry = message.op === "read" ? reads.decide(message, txTime) : this.#guard.install(message);
         if (entry) entries.push(entry);
         continue;
       }
@@ -71,6 +95,11 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
     this.#lastOutcomes.clear();
     for (const { entry } of entries) if ("eventId" in entry) this.#lastOutcomes.set(keyOf(entry), entry);
     this.#eventsTotal += this.#lastOutcomes.size;
+    for (const denial of this.#denials.splice(0)) this.onDenied(denial);
+  }
+
+  isPartWay(): boolean {
+    return this.#undecided.length > 0;
   }
 
   hasRoom(): boolean {
@@ -85,7 +114,10 @@ class Ledgers implements Actors<LedgerMessage, LedgerEntry, LedgerQueries> {
     const earlier = this.index.outcome(command.id);
     // An import's ids are the file's, so a refusal of one says nothing of the next attempt.
     if (earlier && !(command.op === "import" && isRefusal(earlier))) return null;
-    const outcome = decide(command, draft.holdingsOf(command.subject), txTime);
+    const proposed = decide(command, draft.holdingsOf(command.subject), txTime);
+    const denial = isRefusal(proposed) || command.op === "import" ? null : this.#guard.judge(proposed, draft);
+    if (denial) this.#denials.push(denial);
+    const outcome = denial?.refusal ?? proposed;
     if (isRefusal(outcome)) {
       return { kind: "refused", commandId: command.id, subject: command.subject, txTime, ...outcome };
     }

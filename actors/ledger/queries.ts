@@ -3,7 +3,7 @@ import { type FeedPage, type FeedRequest, onwards, readFeed } from "../runtime/f
 import type { ShardContext } from "../runtime/shard_kind.ts";
 import type { LedgerClock } from "./clock.ts";
 import type { Outcome } from "./command.ts";
-import type { ClaimEntry, LedgerEvent, NoteEvent, WriteEvent } from "./entry.ts";
+import type { ClaimEntry, LedgerEvent, NoteEvent, PolicyEntry, WriteEvent } from "./entry.ts";
 import { type AsOfQuery, factsAsOf, factsOverTime, historyOf, holdsText, type TimelineQuery } from "./fact_queries.ts";
 import type { LedgerIndex, Recorded } from "./ledger_index.ts";
 import { type NoteQueries, noteQueries } from "./notes/queries.ts";
@@ -37,6 +37,7 @@ type AtTxTime<Query, Answer> = (query: Query & When) => Promise<Awaited<Answer> 
 
 export interface LedgerQueries extends NoteQueries {
   now(input: null): number;
+  policy(input: null): PolicyEntry;
   outcomes(ids: string[]): Outcome[];
   claim(key: string): Pick<ClaimEntry, "payload" | "requestId"> | null;
   locate(ids: string[]): SourceHeader[];
@@ -77,6 +78,7 @@ export function ledgerQueries({ index, clock, context, outcome }: Parts): Ledger
   return {
     ...noteQueries(index.notes),
     now: () => clock.now(),
+    policy: () => index.policy(),
     outcomes: (ids) => ids.map((id) => outcome(id) ?? refuse("internal", `Cannot find what came of the write ${id}`)),
     claim: (key) => index.claim(key) ?? null,
     locate: (ids) =>

@@ -51,13 +51,18 @@ export function* stretches(timeline: KnownTimeline, from: number = timeMinMs): G
   }
 }
 
+/** Chooses between O and B. */
+export function winnerOf(open: Point | undefined, bounded: Point | undefined): Point | undefined {
+  return open && (!bounded || (open.seq > bounded.seq && open.starts >= bounded.starts)) ? open : bounded;
+}
+
 function judge(timeline: KnownTimeline, at: number): Verdict {
   const open = timeline.previous(lanes.openStart, at, timeMinMs);
   const bounded = timeline.covering(at);
-  const openWins = open && (!bounded || (open.seq > bounded.seq && open.starts >= bounded.starts));
-  const ttlMs = openWins && timeline.timeline.expires ? timeline.read(open).event.ttlMs : undefined;
+  const winner = winnerOf(open, bounded);
+  const ttlMs = open && winner === open && timeline.timeline.expires ? timeline.read(open).event.ttlMs : undefined;
   const expiresAt = open && ttlMs !== undefined ? open.starts + ttlMs : Infinity;
-  return { at, open, bounded, winner: openWins ? open : bounded, expiresAt };
+  return { at, open, bounded, winner, expiresAt };
 }
 
 function stretchOf(

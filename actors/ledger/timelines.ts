@@ -6,7 +6,7 @@ import type { Topic, WriteEvent } from "./entry.ts";
 export const timelinesSchema = `
   CREATE TABLE timelines (
     id INTEGER PRIMARY KEY, subject TEXT, predicate TEXT, space TEXT, timelineId TEXT,
-    spans INTEGER, expires INTEGER, marked INTEGER
+    spans INTEGER, expires INTEGER, marked INTEGER, traits INTEGER
   );
   CREATE UNIQUE INDEX timelines_by_subject ON timelines (subject, predicate, space, timelineId);
   CREATE INDEX timelines_by_predicate ON timelines (predicate, subject, space, timelineId);
@@ -25,6 +25,15 @@ export interface Timeline extends Topic {
   expires: 0 | 1;
   /** Whether it is long enough to have marks. */
   marked: 0 | 1;
+  /** The traits that any of its entries has. */
+  traits: number;
+}
+
+/** What policies most often ask about an entry, as bits. */
+export const traits = { attested: 1, tiered: 2 } as const;
+
+export function traitsOf({ trust, state }: WriteEvent): number {
+  return (trust === "attested" ? traits.attested : 0) | (state?.tier === undefined ? 0 : traits.tiered);
 }
 
 export function timelineKey({ subject, predicate, space, timelineId }: Timeline): TimelineKey {
@@ -53,11 +62,22 @@ export class Timelines {
 
   /** The timeline that `event` goes on, created if need be. `length` is exact only until it is marked. */
   of(event: WriteEvent): Timeline & { length: number } {
-    return this.#recent.obtain(cacheKey(event), () => this.#load(event));
+    return this.#recent.obtain(cacheKey(event), () => this.#load(event) ?? this.#create(event));
   }
 
-  save({ id, spans, expires, marked }: Timeline): void {
-    this.db.run("UPDATE timelines SET spans = ?, expires = ?, marked = ? WHERE id = ?", spans, expires, marked, id);
+  /** The same, if it is there already. */
+  find(event: WriteEvent): Timeline | undefined {
+    const key = cacheKey(event);
+    const recent = this.#recent.get(key);
+    if (recent) return recent;
+    const stored = this.#load(event);
+    if (stored) this.#recent.set(key, stored);
+    return stored;
+  }
+
+  save({ id, spans, expires, marked, traits }: Timeline): void {
+    const sql = "UPDATE timelines SET spans = ?, expires = ?, marked = ?, traits = ? WHERE id = ?";
+    this.db.run(sql, spans, expires, marked, traits, id);
   }
 
   /** Call it when changes to this event's timeline were rolled back. */
@@ -89,15 +109,20 @@ export class Timelines {
     }
   }
 
-  #load({ subject, predicate, space, timelineId = "" }: WriteEvent): Timeline & { length: number } {
+  #load({ subject, predicate, space, timelineId = "" }: WriteEvent): (Timeline & { length: number }) | undefined {
     const key: TimelineKey = [subject, predicate, space, timelineId];
-    const known = this.db.get<Timeline & { length: number }>(
+    return this.db.get<Timeline & { length: number }>(
       `SELECT *, iif(marked, 0, (SELECT count(*) FROM events WHERE timeline = timelines.id)) AS length
        FROM timelines WHERE subject = ? AND predicate = ? AND space = ? AND timelineId = ?`,
       ...key,
     );
-    if (known) return known;
-    const id = Number(this.db.run("INSERT INTO timelines VALUES (NULL, ?, ?, ?, ?, 0, 0, 0)", ...key).lastInsertRowid);
-    return { id, subject, predicate, space, timelineId, spans: 0, expires: 0, marked: 0, length: 0 };
+  }
+
+  #create(event: WriteEvent): Timeline & { length: number } {
+    const { subject, predicate, space, timelineId = "" } = event;
+    const traits = traitsOf(event);
+    const sql = "INSERT INTO timelines VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, ?)";
+    const id = Number(this.db.run(sql, subject, predicate, space, timelineId, traits).lastInsertRowid);
+    return { id, subject, predicate, space, timelineId, spans: 0, expires: 0, marked: 0, traits, length: 0 };
   }
 }

@@ -71,7 +71,8 @@ export class ScratchShard<Message, Entry, Queries extends QuerySet<Queries>>
         this.#projection.apply(entry, position);
         this.onEntry?.(entry);
       }
-      this.#handled = upTo;
+      if (this.#actors.isPartWay?.()) this.#cycle.wake();
+      else this.#handled = upTo;
       this.#actors.committed(entries);
       this.#cycle.committed();
     }

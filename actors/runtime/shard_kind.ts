@@ -27,6 +27,11 @@ export interface Projection<Message, Entry, Queries> {
 export interface Actors<Message, Entry, Queries> {
   /** Turns messages, if any, into the next commit. Every earlier commit has been applied by then. */
   decide(messages: Message[]): Entry[];
+  /**
+   * The last `decide` stopped early, so as not to hold up the thread, and goes on when it is next called. A crash
+   * in between brings all of those messages again, so the actors must recognise the ones that they have decided.
+   */
+  isPartWay?(): boolean;
   /** The entries last decided are on disk and in the index. */
   committed(entries: readonly Placed<Entry>[]): void;
   /** While this is false the inbox is left alone, fills up, and pushes back on its senders. */

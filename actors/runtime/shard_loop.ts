@@ -35,16 +35,21 @@ export class ShardLoop<Message, Entry, Queries extends QuerySet<Queries>> {
   async run(): Promise<never> {
     const { cycle, lease, inbox, journal, index, onCommit } = this.parts;
     const actors = this.#actors;
+    let unfinished: ReturnType<typeof inbox.take> | null = null;
     while (true) {
-      await cycle.due(() => !inbox.isEmpty && actors.hasRoom());
+      await cycle.due(() => unfinished !== null || (!inbox.isEmpty && actors.hasRoom()));
       // Messages that came off the socket together go into one commit.
       await nextTurn();
       if (!lease.isCertain) await lease.certain();
       cycle.signal.throwIfAborted();
       cycle.deciding();
-      const { seq, messages } = actors.hasRoom() ? inbox.take() : { seq: index.inboxSeq, messages: [] };
-      const { items, senders } = index.unseen(messages);
-      const entries = actors.decide(items);
+      const nothing = { seq: index.inboxSeq, messages: [] };
+      const taken: ReturnType<typeof inbox.take> = unfinished ?? (actors.hasRoom() ? inbox.take() : nothing);
+      const { items, senders } = index.unseen(taken.messages);
+      const entries = actors.decide(unfinished ? [] : items);
+      unfinished = actors.isPartWay?.() ? taken : null;
+      // Only the commit that finishes with the messages accounts for them.
+      const { seq, messages } = unfinished ? nothing : taken;
       if (entries.length > 0 || messages.length > 0) {
         const startedMs = performance.now();
         const progress = { seq, senders: cycle.isCheckpoint ? { ...index.senders, ...senders } : senders };

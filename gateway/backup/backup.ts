@@ -9,7 +9,7 @@ import type { InboxMessage } from "../../streams/inbox_reader.ts";
 import type { Commit } from "../../streams/journal.ts";
 import { limits } from "../../streams/limits.ts";
 import type { ShardId, Store } from "../../streams/store.ts";
-import { registrations } from "../node/store_platform.ts";
+import { policies, policyName, registrations } from "../node/store_platform.ts";
 import { type BackupLine, writeBackupFile } from "./backup_file.ts";
 import { holdTrimming, refuseHalfRestored } from "./interlocks.ts";
 import { backedUpKinds } from "./kinds.ts";
@@ -51,6 +51,8 @@ async function* backupLines(store: Store): AsyncGenerator<BackupLine[]> {
     for (const kind of backedUpKinds) {
       yield (await store.catalog(kind).dump()).map(({ nameHash, value }) => ({ is: "catalog", kind, nameHash, value }));
     }
+    const policy = await policies(store).get(policyName);
+    if (policy?.value) yield [{ is: "policy", source: policy.value }];
     for (const cut of ledgers) {
       yield* shardLines<LedgerMessage, LedgerEntry>(
         store,

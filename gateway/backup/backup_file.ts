@@ -19,6 +19,7 @@ export type BackupLine =
   /** Before any shard. */
   | { is: "cognet"; registration: Registration }
   | { is: "catalog"; kind: string; nameHash: string; value: unknown }
+  | { is: "policy"; source: string }
   /** A shard's entries follow one another in order. One that is `delivered` has no writes left in the outbox. */
   | { is: "ledger"; entry: LedgerEntry }
   | { is: "tick"; partition: number; entry: CognetEntry; delivered?: true }

@@ -12,7 +12,7 @@ import { Failure } from "../../streams/failure.ts";
 import type { JournalWriter } from "../../streams/journal.ts";
 import { limits } from "../../streams/limits.ts";
 import type { ShardKindName, Store } from "../../streams/store.ts";
-import { registrations } from "../node/store_platform.ts";
+import { policies, policyName, registrations } from "../node/store_platform.ts";
 import { type BackupLine, readBackupFile } from "./backup_file.ts";
 import { refuseHalfRestored, setRestoring } from "./interlocks.ts";
 
@@ -46,8 +46,13 @@ export async function restore(store: Store, path: string): Promise<Restored> {
       if (line.registration.deployment) restored.cognets++;
     } else if (line.is === "catalog") {
       await store.catalog(line.kind).restore(line.nameHash, line.value);
+    } else if (line.is === "policy") {
+      const revision = await policies(store).put(policyName, line.source);
+      await ledger.record(undefined, { kind: "policy", revision, source: line.source });
     } else if (line.is === "ledger") {
       const { entry } = line;
+      // The old store's revisions would outrank the new one's.
+      if (entry.kind === "policy") continue;
       ceiling = Math.max(ceiling, entry.kind === "ceiling" ? entry.time : entry.txTime);
       if (entry.kind !== "ceiling") await ledger.record(homeOf(entry), entry);
       if ("eventId" in entry) restored.events++;
@@ -56,7 +61,7 @@ export async function restore(store: Store, path: string): Promise<Restored> {
       if (sorted) await ticks.record(sorted.body, sorted.entry);
       if (sorted?.entry.kind === "event") restored.stimuli += sorted.entry.stimuli.length;
     } else if (line.is === "command") {
-      ledger.post(homeOf(line.message), line.message);
+      if (line.message.op !== "policy") ledger.post(homeOf(line.message), line.message);
     } else if (line.is === "stimulus") {
       const { message, partition } = line;
       if ("body" in message) ticks.post(message.body, message);

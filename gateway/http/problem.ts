@@ -4,9 +4,11 @@ import { z } from "../../deps.ts";
 const statuses: Record<RefusalCode, keyof typeof titles> = {
   malformed: 400,
   cognet_invalid: 400,
+  policy_invalid: 400,
   unauthorized: 401,
   forbidden: 403,
   body_forbidden: 403,
+  policy_denied: 403,
   not_found: 404,
   fact_unknown: 404,
   note_unknown: 404,

@@ -21,7 +21,7 @@ import { claimIndexFolder } from "./index_folder.ts";
 import { ingress } from "./ingress.ts";
 import { Listener } from "./listener.ts";
 import { Metrics } from "./metrics.ts";
-import { platformOn, repeatDeploys } from "./store_platform.ts";
+import { platformOn, repeatDeploys, repeatPolicy } from "./store_platform.ts";
 
 export interface NodeSetting extends StoreShape {
   dataDir: string;
@@ -90,7 +90,7 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
     host.start();
     started.defer(() => host.stop());
   }
-  await repeatDeploys(store, platform);
+  await Promise.all([repeatDeploys(store, platform), repeatPolicy(store, platform)]);
 
   listener.open(createApp({ platform, log, metrics, closing: closing.signal, servesOperations: role !== "host" }));
   if (role !== "host") store.serveIngress(closing.signal, ingress(platform, log));

@@ -46,6 +46,7 @@ export function scratchNode(options: ScratchOptions = {}): { api: Api } & AsyncD
     cognets: held.use(new ScratchShard(kind, onEntry)),
     bookmarks: { get: () => Promise.resolve(null), put: () => lacks("keep a bookmark") },
     register: () => Promise.resolve(++revision),
+    registerPolicy: () => Promise.resolve(++revision),
     cluster: () => lacks("read the cluster"),
   };
   return { api: new Api(new LocalTransport(platform, system)), [Symbol.asyncDispose]: () => held.disposeAsync() };

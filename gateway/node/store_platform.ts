@@ -13,6 +13,7 @@ import type { Catalog } from "../../streams/catalog.ts";
 import type { Store } from "../../streams/store.ts";
 import { accessOn } from "../auth/access.ts";
 import { sendToAll } from "../operations/dispatch.ts";
+import { sendPolicy } from "../operations/policy/installed.ts";
 import type { Platform } from "../platform.ts";
 import { clusterStatus } from "./cluster_status.ts";
 
@@ -22,6 +23,13 @@ export type Registration = Pick<DeployEntry, "name" | "deployment">;
 export function registrations(store: Store): Catalog<Registration> {
   return store.catalog("cognet");
 }
+
+/** Holds one value, under `policyName`: the policy's source, or null once it has been put back to the default. */
+export function policies(store: Store): Catalog<string | null> {
+  return store.catalog("policy");
+}
+
+export const policyName = "writes";
 
 /** The platform of a real store. Shards that `host` serves are reached without leaving the process. */
 export function platformOn(
@@ -43,6 +51,7 @@ export function platformOn(
     blobs: store.blobs,
     bookmarks: store.catalog("bookmark"),
     register: (name, deployment) => registrations(store).put(name, { name, deployment }),
+    registerPolicy: (source) => policies(store).put(policyName, source),
     cluster: () => clusterStatus(store, roster.hosts, ({ kind, partition }) => routers[kind].status(partition)),
   };
 }
@@ -56,4 +65,10 @@ export async function repeatDeploys(store: Store, { cognets }: Platform): Promis
   }));
   // A full inbox mustn't hold up the very host that could empty it, and the next start tries again.
   if (messages.length > 0) sendToAll(cognets, messages, "stored").catch(() => {});
+}
+
+/** The same for the policy. */
+export async function repeatPolicy(store: Store, { reader }: Platform): Promise<void> {
+  const policy = await policies(store).get(policyName);
+  if (policy) sendPolicy(reader.shards, { revision: policy.revision, source: policy.value }).catch(() => {});
 }

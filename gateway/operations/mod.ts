@@ -9,6 +9,7 @@ import { ledgerOperations } from "./ledger/mod.ts";
 import { noteOperations } from "./notes/mod.ts";
 import { listOutputs, listTelemetry } from "./outputs.ts";
 import { discardParked, listParked, retryParked } from "./parked.ts";
+import { policyOperations } from "./policy/mod.ts";
 import { listTicks, sessionLog, sessionStart } from "./record.ts";
 import { listStimuli, publishRows, publishStimuli, recordingProgress } from "./stimuli.ts";
 import { createToken, listTokens, revokeToken } from "./tokens.ts";
@@ -18,6 +19,7 @@ import { whoami } from "./whoami.ts";
 export const operations = {
   ...ledgerOperations,
   ...noteOperations,
+  ...policyOperations,
 
   publishStimuli,
   listStimuli,

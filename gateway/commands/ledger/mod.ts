@@ -1,6 +1,7 @@
 import type { AddCommands } from "../program.ts";
 import { addFactQueries } from "./facts.ts";
 import { addNotes } from "./notes.ts";
+import { addPolicy } from "./policy.ts";
 import { addProbes } from "./probe.ts";
 import { addRecall } from "./recall.ts";
 import { addSlotViews } from "./slots.ts";
@@ -13,6 +14,7 @@ export const ledgerCommands: AddCommands[] = [
   addFactWrites,
   addNotes,
   addRecall,
+  addPolicy,
   addTransfer,
   addProbes,
 ];
