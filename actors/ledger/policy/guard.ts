@@ -1,13 +1,12 @@
 import { messageOf } from "../../../streams/failure.ts";
 import { quote, type Refusal, refuse } from "../../refusal.ts";
 import type { Draft } from "../draft.ts";
-import { isWrite, type LedgerEvent, type PolicyEntry } from "../entry.ts";
-import { traits } from "../timelines.ts";
+import { isWrite, type LedgerEvent, type NoteEvent, type PolicyEntry } from "../entry.ts";
+import { factCase, noteCase } from "./cases.ts";
 import { concernsDefault, defaultSource } from "./default_policy.ts";
-import type { Displaced } from "./displaced.ts";
-import { type Change, findDisplaced } from "./displacement.ts";
-import { Policy, type Verdict } from "./policy.ts";
-import { type Attempt, authorOf, noTier } from "./schema.ts";
+import type { Change } from "./displacement.ts";
+import { explain, type Gather, Policy, type Verdict } from "./policy.ts";
+import type { Attempt } from "./schema.ts";
 
 /** A write that the policy refused. It holds names and never values. */
 export interface Denial {
@@ -32,56 +31,30 @@ export class Guard {
   }
 
   /** Judges an event that has been decided, and is not in `draft` yet. */
-  judge(change: LedgerEvent, draft: Draft): Denial | null {
-    if (change.kind === "forget" || change.kind === "note") return null;
-    if (this.installed.source === null && !concernsDefault(change)) return null;
-    const { kind: action, actor, trust, space, subject, predicate } = change;
-    const attempt: Attempt = { action, actor, trust, space, subject, predicate, tier: noTier };
-    if (isWrite(change)) attempt.tier = change.state?.tier ?? noTier;
-    else {
-      const fact = draft.indexFor(subject).fact(change.factId);
-      attempt.fact = fact && authorOf(fact.event);
-    }
+  judge(event: LedgerEvent, draft: Draft): Denial | null {
+    if (event.kind === "forget" || (this.installed.source === null && !concernsDefault(event))) return null;
     const startedMs = performance.now();
-    const verdict = this.#verdictOn(attempt, change, draft);
+    const { attempt, gather } = event.kind === "note" ? noteCase(event, draft) : factCase(event, draft);
+    const verdict = this.#verdictOn(attempt, gather);
     this.spentMs += performance.now() - startedMs;
     if (verdict.allowed) return null;
-    const what = isWrite(change) ? `${quote(predicate)} of ${quote(subject)}` : quote(change.factId);
-    const refusal = refuse("policy_denied", `Cannot ${action} ${what}: ${explain(verdict)}`);
+    const refusal = refuse("policy_denied", `Cannot ${wordsFor(event)}: ${explain(verdict)}`);
     return { attempt, policies: verdict.policies, refusal };
   }
 
-  #verdictOn(attempt: Attempt, change: Change, draft: Draft): Verdict {
+  #verdictOn(attempt: Attempt, gather: Gather): Verdict {
     try {
       this.#policy ??= Policy.of(this.installed.source ?? defaultSource);
     } catch (error) {
       return { allowed: false, policies: [], error: messageOf(error) };
     }
-    return this.#policy.judge(attempt, (displaced) => gather(change, draft, displaced));
+    return this.#policy.judge(attempt, gather);
   }
 }
 
-function gather(change: Change, draft: Draft, displaced: Displaced): boolean {
-  if (isWrite(change)) {
-    if (change.timelineId === change.factId) return true;
-    // Looking at entries costs as much as a write, and most timelines hold none that the policy asks about.
-    const { any, attested, tiered } = displaced.wants;
-    const sought = (attested ? traits.attested : 0) | (tiered ? traits.tiered : 0);
-    if (!any && (draft.traitsOf(change) & sought) === 0) return true;
-  }
-  return findDisplaced(draft.indexFor(change.subject), change, {
-    add: (entry) => displaced.add(authorOf(entry)),
-    wanted: () => {
-      const { any, attested, tiered } = displaced.wants;
-      return any || tiered ? "any" : attested ? "attested" : "none";
-    },
-  });
-}
-
-/** Why a write is allowed or refused, as the end of a sentence. */
-export function explain({ allowed, policies, error }: Verdict): string {
-  const named = `the ${policies.length > 1 ? "policies" : "policy"} ${policies.slice(0, 5).map(quote).join(", ")}`;
-  if (error !== undefined) return `${named.trimEnd()} could not be evaluated: ${error}`;
-  if (policies.length === 0) return "no policy permits it";
-  return `${named} ${allowed ? "permit" : "forbid"}${policies.length > 1 ? "" : "s"} it`;
+function wordsFor(event: Change | NoteEvent): string {
+  if (event.kind === "note") return `${event.change} the note ${quote(event.name)}`;
+  return `${event.kind} ${
+    isWrite(event) ? `${quote(event.predicate)} of ${quote(event.subject)}` : quote(event.factId)
+  }`;
 }

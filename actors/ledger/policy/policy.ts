@@ -2,11 +2,12 @@ import type { CedarRequest } from "../../../deps.ts";
 import { messageOf } from "../../../streams/failure.ts";
 import { hashOf } from "../../../streams/hash.ts";
 import { limits } from "../../../streams/limits.ts";
+import { quote } from "../../refusal.ts";
 import { Cache } from "../../runtime/cache.ts";
 import { withCedar } from "./cedar.ts";
 import { Displaced } from "./displaced.ts";
 import { Mentions } from "./mentions.ts";
-import type { Attempt } from "./schema.ts";
+import { type Attempt, groupOf } from "./schema.ts";
 import { statementsOf } from "./statements.ts";
 
 export interface Verdict {
@@ -115,12 +116,13 @@ export class Policy {
     const shown = (input: keyof typeof inputs): string =>
       this.#inputs.includes(input) ? attempt[input].toWellFormed() : "";
     const principal = { type: "Actor", id: shown("actor") };
+    const action = { type: "Action", id: attempt.action };
     const resource = { type: "Topic", id: "" };
     const topic = { space: shown("space"), subject: shown("subject"), predicate: shown("predicate") };
     return {
       preparsedPolicySetId: this.#id,
       principal,
-      action: { type: "Action", id: attempt.action },
+      action,
       resource,
       context: {
         trust: shown("trust"),
@@ -130,8 +132,17 @@ export class Policy {
       },
       entities: [
         { uid: principal, attrs: { name: principal.id }, parents: [] },
+        { uid: action, attrs: {}, parents: [{ type: "Action", id: groupOf(attempt.action) }] },
         { uid: resource, attrs: topic, parents: [] },
       ],
     };
   }
+}
+
+/** Why a write is allowed or refused, as the end of a sentence. */
+export function explain({ allowed, policies, error }: Verdict): string {
+  const named = `the ${policies.length > 1 ? "policies" : "policy"} ${policies.slice(0, 5).map(quote).join(", ")}`;
+  if (error !== undefined) return `${named.trimEnd()} could not be evaluated: ${error}`;
+  if (policies.length === 0) return "no policy permits it";
+  return `${named} ${allowed ? "permit" : "forbid"}${policies.length > 1 ? "" : "s"} it`;
 }

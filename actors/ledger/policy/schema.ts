@@ -5,7 +5,7 @@ import type { Topic, Trust } from "../entry.ts";
 export const policySchema = `// Who writes: a token's actor, "cognet:NAME" or "system". Its id is its name.
 entity Actor { name: String };
 
-// What is written to.
+// What is written to. For a note, the predicate is its name.
 entity Topic { space: String, subject: String, predicate: String };
 
 // Who wrote an entry. A trust is "attested" or "claimed". An entry without a tier has "unspecified".
@@ -14,20 +14,49 @@ type Author = { actor: String, trust: String, tier: String };
 // The authors of the entries that would no longer win at some valid time.
 type Displaced = { actors: Set<String>, trusts: Set<String>, tiers: Set<String> };
 
-action assert, set, end appliesTo {
+action facts, notes;
+
+action assert, set, end in facts appliesTo {
   principal: Actor,
   resource: Topic,
   context: { trust: String, tier: String, displaced: Displaced }
 };
 
-action retract, reinstate appliesTo {
+action retract, reinstate in facts appliesTo {
+  principal: Actor,
+  resource: Topic,
+  context: { trust: String, tier: String, displaced: Displaced, fact: Author }
+};
+
+action writeNote in notes appliesTo {
+  principal: Actor,
+  resource: Topic,
+  context: { trust: String, tier: String, displaced: Displaced }
+};
+
+// The fact is the note's current revision.
+action transitionNote, closeNote, reopenNote, trashNote, restoreNote in notes appliesTo {
   principal: Actor,
   resource: Topic,
   context: { trust: String, tier: String, displaced: Displaced, fact: Author }
 };
 `;
 
-export const policyActions = ["assert", "set", "end", "retract", "reinstate"] as const;
+export const policyActions = [
+  ...["assert", "set", "end", "retract", "reinstate"] as const,
+  ...["writeNote", "transitionNote", "closeNote", "reopenNote", "trashNote", "restoreNote"] as const,
+] as const;
+
+export type PolicyAction = typeof policyActions[number];
+
+export function groupOf(action: PolicyAction): "facts" | "notes" {
+  return action.endsWith("Note") ? "notes" : "facts";
+}
+
+/** Whether an action is done to something that is already there, and so has `context.fact`. */
+export function namesFact(action: PolicyAction): boolean {
+  return action !== "assert" && action !== "set" && action !== "end" && action !== "writeNote";
+}
 
 export const noTier = "unspecified";
 
@@ -39,8 +68,8 @@ export interface Author {
 
 /** A write as a policy sees it, apart from what it displaces. */
 export interface Attempt extends Author, Topic {
-  action: typeof policyActions[number];
-  /** Who wrote what is being retracted or reinstated. */
+  action: PolicyAction;
+  /** Who wrote what is being retracted or reinstated, or the current revision of the note that is being changed. */
   fact?: Author;
 }
 

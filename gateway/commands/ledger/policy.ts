@@ -1,4 +1,4 @@
-import { policyActions, policySchema } from "../../../actors/ledger/policy/schema.ts";
+import { namesFact, policyActions, policySchema } from "../../../actors/ledger/policy/schema.ts";
 import { isRefusal, type Refusal } from "../../../actors/refusal.ts";
 import { type Command, InvalidArgumentError, Option } from "../../../deps.ts";
 import { Failure } from "../../../streams/failure.ts";
@@ -35,7 +35,11 @@ export function addPolicy(program: Command): void {
       "an entry that it would displace, such as attested or claimed,user; repeatable",
       (text: string, earlier: Author[] = []) => [...earlier, author(text)],
     )
-    .option("--fact <trust,tier,actor>", "the fact that it would retract or reinstate", author)
+    .option(
+      "--fact <trust,tier,actor>",
+      "the fact that it would retract or reinstate, or the note that it would change",
+      author,
+    )
     .action(test);
 }
 
@@ -75,8 +79,12 @@ async function show(flags: ClientFlags & { schema?: boolean }): Promise<void> {
 
 async function test(file: string | undefined, flags: ClientFlags & Described): Promise<void> {
   const { action, trust, actor, space, subject, predicate, tier, displaces, fact } = flags;
-  if ((action === "retract" || action === "reinstate") !== (fact !== undefined)) {
-    throw new UsageError("Cannot test the policy: give --fact with --action retract or reinstate, and with no other.");
+  if (namesFact(action) !== (fact !== undefined)) {
+    throw new UsageError(
+      `Cannot test the policy: --action ${action} ${
+        fact ? "takes no --fact" : "needs --fact, such as --fact attested"
+      }.`,
+    );
   }
   const write = { action, trust, actor, space, subject, predicate, tier, displaces, fact };
   const verdict = file === undefined

@@ -1,7 +1,6 @@
 import { complain, name } from "../../../actors/fields.ts";
-import { explain } from "../../../actors/ledger/policy/guard.ts";
-import { Policy } from "../../../actors/ledger/policy/policy.ts";
-import { noTier, policyActions } from "../../../actors/ledger/policy/schema.ts";
+import { explain, Policy } from "../../../actors/ledger/policy/policy.ts";
+import { namesFact, noTier, policyActions } from "../../../actors/ledger/policy/schema.ts";
 import { z } from "../../../deps.ts";
 import { defineOperation } from "../../operation.ts";
 import { installedPolicy } from "./installed.ts";
@@ -21,12 +20,13 @@ export const describedWrite = author.extend({
   predicate: name.default("something"),
   displaces: z.array(author).max(displacesMax).default([])
     .meta({ description: "Who wrote the entries that it would displace." }),
-  fact: author.optional().meta({ description: "Who wrote the fact that it would retract or reinstate." }),
+  fact: author.optional().meta({
+    description: "Who wrote the fact that it would retract or reinstate, or the note that it would change.",
+  }),
 }).check((field) => {
   const { action, fact } = field.value;
-  const namesFact = action === "retract" || action === "reinstate";
-  if (namesFact && !fact) complain(field, `needs the fact to ${action}`);
-  if (fact && !namesFact) complain(field, "has a fact, which only goes with retract and reinstate");
+  if (namesFact(action) === (fact !== undefined)) return;
+  complain(field, `${fact ? "can't have" : "needs"} a fact for the action ${action}`);
 });
 
 const verdictView = z.object({
@@ -37,7 +37,7 @@ const verdictView = z.object({
 
 export function tryWrite(source: string, write: z.output<typeof describedWrite>): z.infer<typeof verdictView> {
   const verdict = Policy.of(source).judge(write, (displaced) => {
-    if (write.action === "retract" && write.fact) displaced.add(write.fact);
+    if ((write.action === "retract" || write.action === "trashNote") && write.fact) displaced.add(write.fact);
     for (const entry of write.displaces) displaced.add(entry);
     return true;
   });

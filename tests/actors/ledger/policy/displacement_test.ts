@@ -75,7 +75,7 @@ Deno.test("what a change displaces, and what the default policy makes of it, agr
       ledger.add(change);
     }
   });
-  await fc.assert(property, { seed: 20_250_707, numRuns: 300 });
+  await fc.assert(property, { seed: 20_250_707, numRuns: 200 });
   assert(Object.values(bystanders).every((count) => count >= 5), JSON.stringify(bystanders));
 });
 

@@ -49,6 +49,7 @@ Deno.test("the cache tells apart whatever a policy can, however that is written"
     [`${all}forbid (principal == Actor::"x", action, resource);`, { actor: "x" }],
     [forbid(`principal in [Actor::"x"]`), { actor: "x" }],
     [forbid(`action == Action::"end"`), { action: "end" }],
+    [`${all}forbid (principal, action in Action::"notes", resource);`, { action: "writeNote" }],
     [forbid(`resource["predicate"] like "x*"`), { predicate: "xy" }],
     [forbid(`{ r: resource }.r.space == "x"`), { space: "x" }],
     [forbid(`(if true then context else context).tier == "x"`), { tier: "x" }],
