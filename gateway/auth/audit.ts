@@ -5,7 +5,14 @@ import { messageOf } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
 import type { Caller } from "./caller.ts";
 
-export const auditKinds = ["unauthorized", "forbidden", "policy", "token_created", "token_revoked"] as const;
+export const auditKinds = [
+  "unauthorized",
+  "forbidden",
+  "policy",
+  "policy_set",
+  "token_created",
+  "token_revoked",
+] as const;
 
 /** Something for the audit log. Its texts may name things, and must never hold a secret or a value. */
 export interface AuditEvent {
@@ -61,7 +68,7 @@ export class Audit {
   record({ kind, actor, tokenId, address, action, detail }: AuditEvent): void {
     const event = { kind, actor, tokenId, address, action: clip(action), detail: clip(detail) };
     const time = this.wallMs();
-    if (kind === "token_created" || kind === "token_revoked") {
+    if (kind === "policy_set" || kind === "token_created" || kind === "token_revoked") {
       this.#queue.push({ ...event, time, lastTime: time, count: 1 });
     } else {
       const [run, counted] = this.#runOf(event);

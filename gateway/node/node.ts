@@ -17,6 +17,7 @@ import { Store } from "../../streams/store.ts";
 import { refuseHalfRestored, watchForBackups } from "../backup/interlocks.ts";
 import { createApp } from "../http/app.ts";
 import { isLoopback } from "../http/guard.ts";
+import { auditDenials } from "../operations/policy/audit.ts";
 import { claimIndexFolder } from "./index_folder.ts";
 import { ingress } from "./ingress.ts";
 import { Listener } from "./listener.ts";
@@ -85,7 +86,7 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
   if (host) {
     const { storeId, reader: ledger, blobs } = platform;
     const sandboxes = started.use(new Sandboxes(blobs, (cognet) => outside.allowanceOf(cognet)));
-    host.add(ledgerKind(wallMs));
+    host.add(ledgerKind(wallMs, auditDenials(platform.audit)));
     host.add(cognetKind({ storeId, ledger, blobs, sandboxes, outside, wallMs, retainMs }));
     host.start();
     started.defer(() => host.stop());

@@ -5,7 +5,7 @@ import { isWrite, type NoteEvent } from "../entry.ts";
 import { isArchived } from "../notes/lifecycle.ts";
 import { traits } from "../timelines.ts";
 import type { Displaced } from "./displaced.ts";
-import { type Change, findDisplaced } from "./displacement.ts";
+import { type Change, type Collector, findDisplaced } from "./displacement.ts";
 import type { Gather } from "./policy.ts";
 import { type Attempt, type Author, authorOf, noTier } from "./schema.ts";
 
@@ -47,18 +47,13 @@ export function noteCase(event: NoteEvent, draft: Draft): Case {
 }
 
 function gather(change: Change, draft: Draft, displaced: Displaced): boolean {
-  if (isWrite(change)) {
-    if (change.timelineId === change.factId) return true;
-    // Looking at entries costs as much as a write, and most timelines hold none that the policy asks about.
-    const { any, attested, tiered } = displaced.wants;
-    const sought = (attested ? traits.attested : 0) | (tiered ? traits.tiered : 0);
-    if (!any && (draft.traitsOf(change) & sought) === 0) return true;
-  }
-  return findDisplaced(draft.indexFor(change.subject), change, {
-    add: (entry) => displaced.add(authorOf(entry)),
-    wanted: () => {
-      const { any, attested, tiered } = displaced.wants;
-      return any || tiered ? "any" : attested ? "attested" : "none";
-    },
-  });
+  if (isWrite(change) && change.timelineId === change.factId) return true;
+  // Looking at entries costs as much as a write, and most timelines hold none that the policy asks about.
+  const present = isWrite(change) ? draft.traitsOf(change) : traits.attested | traits.tiered;
+  const wanted = (): ReturnType<Collector["wanted"]> => {
+    if (displaced.wantsAny || (present & traits.tiered && displaced.wantsTiered)) return "any";
+    return present & traits.attested && displaced.wantsAttested ? "attested" : "none";
+  };
+  return wanted() === "none" ||
+    findDisplaced(draft.indexFor(change.subject), change, { add: (entry) => displaced.add(authorOf(entry)), wanted });
 }

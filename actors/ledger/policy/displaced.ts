@@ -3,38 +3,46 @@ import { type Author, noTier } from "./schema.ts";
 
 /** `context.displaced` as it is being gathered. It keeps only what the policy asks about. */
 export class Displaced {
-  readonly #found: Record<DisplacedField, Set<string>> = { actors: new Set(), trusts: new Set(), tiers: new Set() };
+  #found: Partial<Record<DisplacedField, Set<string>>> | undefined;
 
   constructor(private readonly watched: Watched) {}
 
   add({ actor, trust, tier }: Author): void {
-    if (this.#lacks("actors", actor)) this.#found.actors.add(actor);
-    if (this.#lacks("trusts", trust)) this.#found.trusts.add(trust);
-    if (this.#lacks("tiers", tier)) this.#found.tiers.add(tier);
+    this.#keep("actors", actor);
+    this.#keep("trusts", trust);
+    this.#keep("tiers", tier);
   }
 
-  /** Which entries could still add to it: any, or only the attested ones and those with a tier, or none. */
-  get wants(): { any: boolean; attested: boolean; tiered: boolean } {
-    return {
-      any: this.#lacksSome("actors") || this.#lacks("trusts", "claimed") || this.#lacks("tiers", noTier),
-      attested: this.#lacks("trusts", "attested"),
-      tiered: this.#lacksSome("tiers"),
-    };
+  /** Whether even a claimed entry without a tier could still add to it. */
+  get wantsAny(): boolean {
+    return this.#lacksSome("actors") || this.#lacks("trusts", "claimed") || this.#lacks("tiers", noTier);
   }
 
-  toJSON(): Record<string, string[]> {
-    return Object.fromEntries(displacedFields.map((field) => [field, [...this.#found[field]].sort()]));
+  get wantsAttested(): boolean {
+    return this.#lacks("trusts", "attested");
+  }
+
+  get wantsTiered(): boolean {
+    return this.#lacksSome("tiers");
   }
 
   get isEmpty(): boolean {
-    return displacedFields.every((field) => this.#found[field].size === 0);
+    return this.#found === undefined;
+  }
+
+  toJSON(): Record<string, string[]> {
+    return Object.fromEntries(displacedFields.map((field) => [field, [...this.#found?.[field] ?? []].sort()]));
+  }
+
+  #keep(field: DisplacedField, value: string): void {
+    if (this.#lacks(field, value)) ((this.#found ??= {})[field] ??= new Set()).add(value);
   }
 
   #lacks(field: DisplacedField, value: string): boolean {
-    return (this.watched[field]?.has(value) ?? true) && !this.#found[field].has(value);
+    return (this.watched[field]?.has(value) ?? true) && !this.#found?.[field]?.has(value);
   }
 
   #lacksSome(field: DisplacedField): boolean {
-    return this.#found[field].size < (this.watched[field]?.size ?? Infinity);
+    return (this.#found?.[field]?.size ?? 0) < (this.watched[field]?.size ?? Infinity);
   }
 }

@@ -11,7 +11,6 @@ import type { Attempt } from "./schema.ts";
 /** A write that the policy refused. It holds names and never values. */
 export interface Denial {
   attempt: Attempt;
-  policies: string[];
   refusal: Refusal;
 }
 
@@ -39,7 +38,7 @@ export class Guard {
     this.spentMs += performance.now() - startedMs;
     if (verdict.allowed) return null;
     const refusal = refuse("policy_denied", `Cannot ${wordsFor(event)}: ${explain(verdict)}`);
-    return { attempt, policies: verdict.policies, refusal };
+    return { attempt, refusal };
   }
 
   #verdictOn(attempt: Attempt, gather: Gather): Verdict {

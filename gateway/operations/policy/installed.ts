@@ -9,8 +9,9 @@ import { pushBack } from "../../../actors/runtime/backpressure.ts";
 import { partitionsFor } from "../../../actors/runtime/partition.ts";
 import { z } from "../../../deps.ts";
 import { byteLength } from "../../../streams/format.ts";
+import { hashOf } from "../../../streams/hash.ts";
 import { limits } from "../../../streams/limits.ts";
-import { defineOperation } from "../../operation.ts";
+import { type Call, defineOperation } from "../../operation.ts";
 import type { Platform } from "../../platform.ts";
 
 const policyView = z.object({
@@ -49,10 +50,10 @@ export const setPolicy = defineOperation({
   reaches: "store",
   input: z.strictObject({ source: policySource }),
   output: policyView.extend({ warnings: z.array(z.string()) }),
-  run: async ({ source }, { platform }) => {
+  run: async ({ source }, call) => {
     const warnings = warningsOf(source, "set the policy");
     if (isRefusal(warnings)) return warnings;
-    const installed = await install(platform, source);
+    const installed = await install(call, source);
     return isRefusal(installed) ? installed : { ...installed, warnings };
   },
 });
@@ -66,7 +67,7 @@ export const resetPolicy = defineOperation({
   reaches: "store",
   input: z.strictObject({}),
   output: policyView,
-  run: (_input, { platform }) => install(platform, null),
+  run: (_input, call) => install(call, null),
 });
 
 const problemsShownMax = 10;
@@ -95,12 +96,15 @@ export function sendPolicy(shards: LedgerShards, policy: Revision): Promise<numb
   return Promise.all(partitionsFor(undefined, shards).map((each) => shards.send(each, [{ op: "policy", ...policy }])));
 }
 
-async function install(platform: Platform, source: string | null): Promise<z.infer<typeof policyView> | Refusal> {
+async function install(call: Call, source: string | null): Promise<z.infer<typeof policyView> | Refusal> {
+  const { platform } = call;
   const { shards } = platform.reader;
   // Once it is registered, the next start of any node would bring it in, so this is the last chance to refuse.
   const refusal = pushBack(shards, partitionsFor(undefined, shards));
   if (refusal) return refusal;
   const policy = { source, revision: await platform.registerPolicy(source) };
+  const detail = source === null ? "The default policy" : `The policy with the SHA-256 ${hashOf(source)}`;
+  platform.audit.record({ ...call, kind: "policy_set", action: "set the policy", detail });
   const seqs = await sendPolicy(shards, policy);
   await Promise.all(seqs.map((seq, partition) => shards.ask(partition, "policy", null, seq)));
   return show(policy);

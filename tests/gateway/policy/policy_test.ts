@@ -63,6 +63,12 @@ Deno.test("a store's policy", async (t) => {
     await eventually(async () => assertMatch(`${await instance.said()}`, /"lock" forbids it/));
   });
 
+  await t.step("has its changes and refusals audited", async () => {
+    const entries = await node.api.all("listAudit", {});
+    const seen = new Set(entries.map(({ kind, actor }) => `${kind} ${actor}`));
+    assertEquals(seen, new Set(["policy_set system", "policy system", "policy cognet:writer"]));
+  });
+
   await t.step("doesn't judge imports", async () => {
     const ids = { eventId: "i", factId: "i", txTime: 1, subject: "imported", predicate: "a", space: "default" };
     const origin = { actor: "other", trust: "claimed", receipt: { id: "r" } } as const;

@@ -41,7 +41,7 @@ async function play(source: string | null, topic: object, steps: Step[], { isOne
   const shown = (outcome: Outcome) =>
     isRefusal(outcome) ? /the polic\w+ "([^"]+)"/.exec(outcome.message)?.[1] ?? outcome.message : "ok";
   assertEquals(outcomes.map(shown), [...expected, ...expected]);
-  assertEquals(denials.map(({ policies }) => policies[0]), expected.filter((each) => each !== "ok"));
+  assertEquals(denials.map(({ refusal }) => shown(refusal)), expected.filter((each) => each !== "ok"));
   return denials;
 }
 
