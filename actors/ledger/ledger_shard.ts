@@ -29,6 +29,7 @@ export function ledgerKind(
       const index = new LedgerIndex(db);
       return {
         apply: (entry: LedgerEntry, position: number): void => index.apply(entry, position),
+        tidy: (): boolean => index.notes.words.tidy(),
         activate: (context: ShardContext): Ledgers =>
           new Ledgers(index, new LedgerClock(host, index.ceiling), context, onDenied),
       };

@@ -39,7 +39,7 @@ export function chainOf(notes: NoteIndex, { subject, space, name, direction, dep
     if (links === depth) break;
     for (const row of select(linkedTo[direction], subject, space, via)) {
       if (depths.has(row.name)) continue;
-      if (!page.add({ ...summaryOf(notes, row), depth: links + 1, via }, row.json.length + row.length)) {
+      if (!page.add({ ...summaryOf(notes, row), depth: links + 1, via }, row.json.length)) {
         return { notes: page.items, truncated: true };
       }
       depths.set(row.name, links + 1);

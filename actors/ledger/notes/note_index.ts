@@ -7,7 +7,7 @@ import { WordIndex, wordsSchema } from "./word_index.ts";
 /** `seq` is the position of the current revision in `events`, which holds its text. `length` counts its terms. */
 export const notesSchema = `
   CREATE TABLE notes (
-    id INTEGER PRIMARY KEY, subject TEXT, space TEXT, name TEXT, seq INTEGER, length INTEGER,
+    id INTEGER PRIMARY KEY, subject TEXT, space TEXT, name TEXT, seq INTEGER, length INTEGER DEFAULT 0,
     type TEXT, state TEXT, archived INTEGER, closed INTEGER, trashed INTEGER, cascadeId TEXT, parent TEXT, trust TEXT,
     written INTEGER, forgotten INTEGER, json TEXT
   );
@@ -25,7 +25,6 @@ export const notesSchema = `
 export interface NoteRow {
   id: number;
   seq: number;
-  length: number;
   json: string;
 }
 
@@ -38,7 +37,7 @@ export class NoteIndex {
   }
 
   row({ subject, space, name }: NoteKey): NoteRow | undefined {
-    const sql = "SELECT id, seq, length, json FROM notes WHERE subject = ? AND space = ? AND name = ?";
+    const sql = "SELECT id, seq, json FROM notes WHERE subject = ? AND space = ? AND name = ?";
     return this.db.peek(sql, subject, space, name);
   }
 
@@ -66,8 +65,8 @@ export class NoteIndex {
     this.#save(id, note);
     this.db.run("INSERT INTO note_events VALUES (?, ?)", id, seq);
     if (event.change !== "write") return;
-    const length = event.text === undefined ? this.words.remove(id) : this.words.put(id, name, event.text);
-    this.db.run("UPDATE notes SET seq = ?, length = ? WHERE id = ?", seq, length, id);
+    this.db.run("UPDATE notes SET seq = ? WHERE id = ?", seq, id);
+    this.words.revised(id, seq);
     this.db.run("DELETE FROM note_causes WHERE note = ?", id);
     for (const cause of note.causes) {
       this.db.run("INSERT OR IGNORE INTO note_causes VALUES (?, ?, ?, ?)", id, subject, space, cause);
@@ -77,11 +76,11 @@ export class NoteIndex {
   /** Leaves the tables as they would be had this revision been blank from the start. */
   forget(revision: NoteKey & { eventId: string }): void {
     const row = this.row(revision);
-    const note: HeldNote | undefined = row && JSON.parse(row.json);
-    if (row && note?.revisionId === revision.eventId) {
-      this.#save(row.id, { ...note, forgotten: true });
-      this.db.run("UPDATE notes SET length = ? WHERE id = ?", this.words.remove(row.id), row.id);
-    }
+    if (!row) return;
+    const note: HeldNote = JSON.parse(row.json);
+    const isCurrent = note.revisionId === revision.eventId;
+    if (isCurrent) this.#save(row.id, { ...note, forgotten: true });
+    this.words.erased(row.id, { isCurrent });
   }
 
   #save(id: number, note: HeldNote): void {

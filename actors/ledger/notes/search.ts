@@ -11,6 +11,7 @@ import { type NoteFilter, offered } from "./filter.ts";
 import { type NoteState, rankWeights } from "./lifecycle.ts";
 import type { NoteIndex, NoteRow } from "./note_index.ts";
 import { type NoteSummary, showSummary } from "./views.ts";
+import { tokenOf } from "./word_index.ts";
 
 /** The notes that are being searched: how many, their terms in all, and how many of them have each term of the query. */
 export interface Census {
@@ -27,14 +28,14 @@ export type Hit = NoteSummary & { score: number };
 const [saturation, lengthBias, nameWeight] = [1.2, 0.75, 3];
 
 export async function censusOf(notes: NoteIndex, query: CensusQuery): Promise<Census> {
+  await notes.words.catchUp();
   const { sql, values } = offered(query, "NOT forgotten");
   const holders: number[] = [];
   const pacer = new Pacer();
   const count = `SELECT count(*) AS n FROM note_words CROSS JOIN notes ON notes.id = note_words.rowid
     WHERE note_words MATCH ? AND ${sql}`;
   for (const term of query.terms) {
-    // A term holds no quote, so this is a plain string to FTS5, whatever the user typed.
-    holders.push(notes.db.get<{ n: number }>(count, `"${term}"`, ...values)?.n ?? 0);
+    holders.push(notes.db.get<{ n: number }>(count, `"${tokenOf(term)}"`, ...values)?.n ?? 0);
     if (pacer.isDue) await pacer.rest();
   }
   const totals = `SELECT count(*) AS notes, total(length) AS length FROM notes WHERE ${sql}`;
@@ -57,6 +58,7 @@ interface Candidate extends Pick<NoteSummary, "subject" | "space" | "name"> {
 }
 
 export async function searchNotes(notes: NoteIndex, query: SearchQuery): Promise<{ hits: Hit[]; total: number }> {
+  await notes.words.catchUp();
   const { census, terms } = query;
   const weights = new Map(terms.map((term, i) => {
     const holders = census.holders[i] ?? 0;
@@ -90,14 +92,14 @@ async function scored(
   pacer: Pacer,
 ): Promise<Candidate[]> {
   type Posting = Omit<Candidate, "score" | "terms"> & { state: NoteState; length: number; times: number };
-  const { sql, values } = offered(query);
+  const { sql, values } = offered(query, "NOT forgotten");
   const postings = `SELECT id, seq, subject, space, name, state, length, times
     FROM (SELECT doc, sum(iif(col = 'name', ${nameWeight}, 1)) AS times FROM note_terms WHERE term = ? GROUP BY doc)
     CROSS JOIN notes ON notes.id = doc WHERE ${sql}`;
   const meanLength = query.census.length / query.census.notes || 1;
   const candidates = new Map<number, Candidate>();
   for (const [term, weight] of weights) {
-    for (const { state, length, times, ...note } of notes.db.each<Posting>(postings, term, ...values)) {
+    for (const { state, length, times, ...note } of notes.db.each<Posting>(postings, tokenOf(term), ...values)) {
       const candidate = candidates.getOrInsertComputed(note.seq, () => ({ ...note, score: 0, terms: 0 }));
       const damping = saturation * (1 - lengthBias + lengthBias * length / meanLength);
       candidate.score += rankWeights[state] * weight * times * (saturation + 1) / (times + damping);

@@ -5,7 +5,7 @@
 
 import { noteBounds } from "./bounds.ts";
 
-/** Part of the index's schema. Raise it whenever a text would give other terms, and indexes are rebuilt. */
+/** Part of the index's schema. Raise it whenever a text would give other terms or tokens, and indexes are rebuilt. */
 export const wordsVersion = 1;
 
 export interface Word {
