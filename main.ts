@@ -5,6 +5,7 @@ import { addAudit } from "./gateway/commands/audit.ts";
 import { addBackup } from "./gateway/commands/backup.ts";
 import { cognetCommands } from "./gateway/commands/cognets/mod.ts";
 import { ledgerCommands } from "./gateway/commands/ledger/mod.ts";
+import { addMcp } from "./gateway/commands/mcp.ts";
 import { runCommandLine } from "./gateway/commands/program.ts";
 import { sensorCommands } from "./gateway/commands/sensors/mod.ts";
 import { addStatus } from "./gateway/commands/status.ts";
@@ -15,7 +16,7 @@ import { examples } from "./sim/examples.ts";
 
 Deno.exit(
   await runCommandLine(Deno.args, {
-    "Nodes": [addUp, addStatus, addBackup],
+    "Nodes": [addUp, addMcp, addStatus, addBackup],
     "Access": [addToken, addAudit],
     "Simulations": simCommands,
     "Cognets": cognetCommands(examples),

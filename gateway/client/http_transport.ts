@@ -2,7 +2,7 @@ import { pause } from "../../streams/condition.ts";
 import { Failure, Unavailable } from "../../streams/failure.ts";
 import { linesOf } from "../../streams/lines.ts";
 import { takesBody } from "../http/request.ts";
-import type { Operation } from "../operation.ts";
+import type { Operation, Route } from "../operation.ts";
 import type { CallOptions, Transport } from "./api.ts";
 import { GanglionError } from "./error.ts";
 
@@ -36,7 +36,7 @@ export class HttpTransport implements Transport {
     };
   }
 
-  async send(operation: Operation, input: unknown, { idempotencyKey, signal }: CallOptions): Promise<unknown> {
+  async send(operation: Route, input: unknown, { idempotencyKey, signal }: CallOptions): Promise<unknown> {
     const headers: Record<string, string> = idempotencyKey === undefined ? {} : { "idempotency-key": idempotencyKey };
     for (let attempt = 1;; attempt++) {
       try {
@@ -83,7 +83,7 @@ export class HttpTransport implements Transport {
   }
 
   async #fetch(
-    operation: Operation,
+    operation: Route,
     input: unknown,
     extra: Record<string, string>,
     signal?: AbortSignal,

@@ -5,6 +5,7 @@ import { limits } from "../../streams/limits.ts";
 import { defaults } from "../node/defaults.ts";
 import type { NodeSetting } from "../node/node.ts";
 import { stderrLog } from "../node/stderr_log.ts";
+import { stateChainOption } from "./mcp.ts";
 import { aborted, duration, integer, interruption, UsageError } from "./options.ts";
 import { addWithVariables, natsOf, type StoreFlags, storeOptions } from "./store_options.ts";
 import { inert, print, printError } from "./terminal.ts";
@@ -12,6 +13,7 @@ import { inert, print, printError } from "./terminal.ts";
 interface UpFlags extends StoreFlags, Pick<NodeSetting, "port" | "listen" | "role" | "partitions" | "replicas"> {
   retain?: number;
   config?: string;
+  stateChain: "on" | "off";
   log?: "json" | "text";
 }
 
@@ -28,6 +30,7 @@ export function addUp(program: Command): void {
       duration,
     ),
     new Option("--config <file>", "the services and permissions that cognets are given"),
+    stateChainOption(),
     new Option("--log <format>", "the log's format (default: text on a terminal)").choices(["json", "text"]),
   ];
   addWithVariables(up, options);
@@ -49,6 +52,7 @@ async function run(flags: UpFlags): Promise<void> {
   await using node = await startNode({
     ...{ dataDir, port, listen, role, partitions, replicas },
     retainMs: flags.retain,
+    stateChain: flags.stateChain === "on",
     nats: natsOf(flags),
     config: flags.config === undefined ? parseConfig({}) : await readConfig(flags.config),
     // A lone node's shards never move, so there is no news in their being served.

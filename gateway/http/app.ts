@@ -5,7 +5,7 @@ import { type Context, type Hono, loadHono, z } from "../../deps.ts";
 import { anybody, type Caller } from "../auth/caller.ts";
 import { refuseUnentitled, type Requirement } from "../auth/permission.ts";
 import type { Metrics } from "../node/metrics.ts";
-import { type Operation, prepare, refusalOf } from "../operation.ts";
+import { type Operation, prepare, refusalOf, type Route } from "../operation.ts";
 import { operations } from "../operations/mod.ts";
 import type { Platform } from "../platform.ts";
 import { callerOf } from "./caller.ts";
@@ -25,11 +25,17 @@ export interface AppSetting {
   closing: AbortSignal;
   /** A node that is only a host answers for its health, and serves no operation. */
   servesOperations: boolean;
+  /** Whether the MCP tool of that name answers. */
+  stateChain: boolean;
 }
 
 const keySchema = z.object({ "Idempotency-Key": name });
 
 const metricsRequirement: Requirement = { action: "read the metrics", right: "read", reaches: "store" };
+
+const mcpRoute: Route = { method: "POST", path: "/mcp" };
+/** Each tool's operation asks for its own right. */
+const mcpRequirement: Requirement = { action: "speak MCP", right: "token", reaches: "caller" };
 
 /** The HTTP door. Each route finds the address of the connection's other end in `env.address`. */
 export function createApp(setting: AppSetting): (request: Request, address?: string) => Promise<Response> {
@@ -40,6 +46,14 @@ export function createApp(setting: AppSetting): (request: Request, address?: str
     app.on(operation.method, operation.path, async (c) => {
       const response = await serve(operation, c, setting).catch((error) => problemResponse(refusalOf(error, log)));
       metrics.countRequest(operation, response.status);
+      return response;
+    });
+  }
+
+  if (setting.servesOperations) {
+    app.all(mcpRoute.path, async (c) => {
+      const response = await serveMcp(c, setting).catch((error) => problemResponse(refusalOf(error, log)));
+      if (c.req.method === mcpRoute.method) metrics.countRequest(mcpRoute, response.status);
       return response;
     });
   }
@@ -88,6 +102,20 @@ async function entitled(
   if (isRefusal(caller)) return caller;
   const refusal = refuseUnentitled(requirement, caller);
   return refusal ? platform.audit.refused(caller, action, refusal) : caller;
+}
+
+async function serveMcp(c: Context, setting: AppSetting): Promise<Response> {
+  const caller = await entitled(mcpRequirement, c, setting.platform);
+  if (isRefusal(caller)) return problemResponse(caller);
+  // This is how the protocol says that there is no stream to listen to, and no session to end.
+  if (c.req.method !== "POST") {
+    return problemResponse(refuse("method_not_allowed", `Cannot ${c.req.method} /mcp: it takes POST`), {
+      allow: "POST",
+    });
+  }
+  // A node that nobody speaks MCP to never loads it.
+  const { answerMcp } = await import("../mcp/http_door.ts");
+  return await answerMcp(c.req.raw, caller, setting);
 }
 
 async function serve(operation: Operation, c: Context, { platform, closing }: AppSetting): Promise<Response> {

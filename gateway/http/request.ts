@@ -2,7 +2,7 @@ import { isRefusal, quote, type Refusal, refuse } from "../../actors/refusal.ts"
 import { z } from "../../deps.ts";
 import { messageOf } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
-import type { Operation } from "../operation.ts";
+import type { Operation, Route } from "../operation.ts";
 
 /** An HTTP request as an operation's unchecked input, and the form in which the caller wants the answer. */
 export interface Decoded {
@@ -17,7 +17,7 @@ export function fieldsOf({ input }: Operation): Record<string, z.ZodType> {
   return input instanceof z.ZodObject ? input.shape : {};
 }
 
-export function takesBody({ method }: Operation): boolean {
+export function takesBody({ method }: Route): boolean {
   return method === "POST" || method === "PUT";
 }
 
@@ -43,8 +43,7 @@ export async function decode(
   if (isRefusal(format)) return format;
   if (!takesBody(operation)) return { request: Object.fromEntries(query), format };
 
-  const bytes = await readBody(http, payload?.as === "bytes" ? limits.blobBytesMax : limits.requestBytesMax, cannot)
-    .catch(() => refuse("malformed", `${cannot}: the request broke off`));
+  const bytes = await readBody(http, payload?.as === "bytes" ? limits.blobBytesMax : limits.requestBytesMax, cannot);
   if (isRefusal(bytes)) return bytes;
   if (payload?.as === "bytes") {
     const mime = http.headers.get("content-type") ?? "application/octet-stream";
@@ -92,7 +91,11 @@ function formatOf(operation: Operation, query: Map<string, unknown>, headers: He
     refuse("malformed", `Cannot ${operation.action}: format must be one of ${offered.join(", ")}`);
 }
 
-async function readBody(http: Request, bytesMax: number, cannot: string): Promise<Uint8Array | Refusal> {
+export function readBody(http: Request, bytesMax: number, cannot: string): Promise<Uint8Array | Refusal> {
+  return bodyWithin(http, bytesMax, cannot).catch(() => refuse("malformed", `${cannot}: the request broke off`));
+}
+
+async function bodyWithin(http: Request, bytesMax: number, cannot: string): Promise<Uint8Array | Refusal> {
   const tooLarge = (): Refusal =>
     refuse("too_large", `${cannot}: the request is larger than the limit of ${bytesMax / 2 ** 20} MiB`);
   const declared = http.headers.get("content-length");

@@ -2,7 +2,7 @@ import type { Host } from "../../actors/runtime/host.ts";
 import type { Log } from "../../actors/runtime/log.ts";
 import { loadMetrics } from "../../deps.ts";
 import { type ShardId, shardName } from "../../streams/store.ts";
-import type { Operation } from "../operation.ts";
+import type { Route } from "../operation.ts";
 
 const { Counter, Gauge, Histogram, Registry } = await loadMetrics();
 
@@ -58,7 +58,7 @@ export class Metrics {
     ) => [event, new Counter({ name, help, registers: this.#registers })]),
   );
   /** Requests since the last scrape. The library's own counting is too slow to do for each. */
-  readonly #answered = new Map<Operation, Map<number, number>>();
+  readonly #answered = new Map<Route, Map<number, number>>();
   host: Host | null = null;
 
   get contentType(): string {
@@ -73,8 +73,8 @@ export class Metrics {
     };
   }
 
-  countRequest(operation: Operation, status: number): void {
-    const byStatus = this.#answered.getOrInsertComputed(operation, () => new Map());
+  countRequest(route: Route, status: number): void {
+    const byStatus = this.#answered.getOrInsertComputed(route, () => new Map());
     byStatus.set(status, (byStatus.get(status) ?? 0) + 1);
   }
 

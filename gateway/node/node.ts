@@ -33,6 +33,8 @@ export interface NodeSetting extends StoreShape {
   role: "all" | "gateway" | "host";
   retainMs?: number;
   config: Config;
+  /** False switches the MCP tool `state_chain` off. */
+  stateChain?: boolean;
   log: Log;
   /** The wall clock, which tests and fault injection replace. */
   wallMs?: () => number;
@@ -48,7 +50,7 @@ export interface Node extends AsyncDisposable {
 
 /** Starts a node in this process. With a private server it resolves once every shard is served. */
 export async function startNode(setting: NodeSetting): Promise<Node> {
-  const { dataDir, role, retainMs, wallMs = Date.now } = setting;
+  const { dataDir, role, retainMs, stateChain = true, wallMs = Date.now } = setting;
   const metrics = new Metrics();
   const log = metrics.counting(setting.log);
   const outside = new Outside(setting.config);
@@ -93,7 +95,9 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
   }
   await Promise.all([repeatDeploys(store, platform), repeatPolicy(store, platform)]);
 
-  listener.open(createApp({ platform, log, metrics, closing: closing.signal, servesOperations: role !== "host" }));
+  listener.open(
+    createApp({ platform, log, metrics, closing: closing.signal, servesOperations: role !== "host", stateChain }),
+  );
   if (role !== "host") store.serveIngress(closing.signal, ingress(platform, log));
   started.defer(() => {
     closing.abort();

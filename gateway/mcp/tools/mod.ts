@@ -1,0 +1,20 @@
+import type { Tool } from "../tool.ts";
+import { memoryHistory, memoryRead, memorySupersede, memoryWrite } from "./facts.ts";
+import { noteRead, noteSearch, noteWrite, recall } from "./notes.ts";
+import { stateChain, stateEvent } from "./slots.ts";
+import { memoryRetract } from "./undo.ts";
+
+/** Every tool, by its name. */
+export const tools: ReadonlyMap<string, Tool> = new Map(Object.entries<Tool>({
+  memory_write: memoryWrite,
+  memory_read: memoryRead,
+  memory_supersede: memorySupersede,
+  memory_retract: memoryRetract,
+  memory_history: memoryHistory,
+  state_event: stateEvent,
+  state_chain: stateChain,
+  note_write: noteWrite,
+  note_read: noteRead,
+  note_search: noteSearch,
+  recall,
+}));
