@@ -7,6 +7,7 @@ import { Bench } from "./bench.ts";
 import { floor } from "./floor.ts";
 import { benchFolder } from "./folder.ts";
 import { largeStore } from "./large_store.ts";
+import { policy } from "./policy.ts";
 import { report } from "./report.ts";
 import { restateCalls } from "./restate/calls.ts";
 import { installRestate, versions } from "./restate/install.ts";
@@ -32,7 +33,7 @@ try {
     if (restate) await restateCalls(bench, restate);
     for (const part of [floor, writes, stimuli]) await part(bench);
   }
-  for (const part of [instances, largeStore, timeline, soak]) await part(bench);
+  for (const part of [policy, instances, largeStore, timeline, soak]) await part(bench);
 } finally {
   console.log(`\n${report(bench.samples)}`);
 }

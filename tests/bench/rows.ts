@@ -15,6 +15,7 @@ export interface Row extends Target {
 const rate = (work: string, rest: Partial<Row> = {}): Row => ({ work, unit: "/s", ...rest });
 const wait = (work: string, rest: Partial<Row> = {}): Row => ({ work, unit: "ms", ...rest });
 const size = (work: string, rest: Partial<Row> = {}): Row => ({ work, unit: "MiB", ...rest });
+const policyCost = (work: string): Row => ({ work, unit: "times", atMost: 1.15 });
 
 const table = {
   "restate": rate("Restate: calls of a virtual object, 256 connections, 1,000 keys"),
@@ -55,6 +56,12 @@ const table = {
   "rebuild": rate("Events in a restart without the indexes", { atLeast: 50_000 }),
   "failover": wait("Longest wait for a write when a host is killed, 1 million events", { atMost: 3_000 }),
   "drain": wait("The same when a host drains, with no request failing"),
+
+  "policy-org-claimed": policyCost("Cost of a claimed write in the space org, default policy against none"),
+  "policy-org-attested": policyCost("The same for an attested write"),
+  "policy-claimed": policyCost("The same for a claimed write in the default space"),
+  "policy-attested": policyCost("The same for an attested write in the default space"),
+  "policy-batches": policyCost("The same for claimed writes in the space org, in batches of 1,000"),
 
   "fact-bytes": { work: "Journal for a small fact", unit: "bytes" },
   "stimulus-bytes": { work: "Journal for a stimulus and its tick", unit: "bytes" },
