@@ -26,7 +26,8 @@ function showAudit({ kind, actor, from, to, follow, json }: Flags, command: Comm
       }
       return;
     }
-    const entries = await api.all("listAudit", query);
+    // Each node writes its own in batches.
+    const entries = (await api.all("listAudit", query)).sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
     if (json) return print(safeJson({ entries }));
     if (entries.length === 0) return printError("The audit log has no such entry.");
     printTable(["TIME", "KIND", "ACTOR", "ADDRESS", "COUNT", "ACTION", "DETAIL"], entries.map(cellsOf));

@@ -3,10 +3,12 @@ import { restore } from "../../../gateway/backup/restore.ts";
 import { withStore } from "../../../gateway/commands/store_options.ts";
 import { assert, assertEquals, assertMatch, assertObjectMatch } from "../../assert.ts";
 import { ganglion } from "../../support/command.ts";
+import { needsMosquitto, testBroker } from "../../support/mosquitto.ts";
 import { doors, testNode } from "../../support/node.ts";
 import { scratch } from "../../support/scratch.ts";
+import { senses, spawnBridge } from "../sensors/mqtt/running.ts";
 
-Deno.test("an operator makes the first token with no node, loses it, recovers, and restores a backup", async () => {
+Deno.test("an operator makes the first token with no node, loses it, recovers, and restores a backup", async (t) => {
   using folder = scratch({ "room.csv": "time,t\n2026-01-01T00:00:00Z,20\n" });
   const [data, copy, backup] = [folder.file("data"), folder.file("copy"), folder.file("backup")];
   const create = (actor: string) =>
@@ -34,6 +36,22 @@ Deno.test("an operator makes the first token with no node, loses it, recovers, a
   ], [401, 401]);
   const token = (await create("rescuer")).stdout.trim();
   assertObjectMatch(await doors(node.url, token).api.call("whoami", {}), { actor: "rescuer" });
+
+  const name = "a bridge needs only the right to sense, and outlasts a message for another body";
+  await t.step({
+    name,
+    ...needsMosquitto,
+    fn: async () => {
+      const admin = doors(node.url, token);
+      const own = await admin.api.call("createToken", { actor: "bridge", rights: ["sense"], bodies: ["plug"] });
+      await using broker = await testBroker();
+      await using device = await broker.device();
+      await using bridge = await spawnBridge(admin, broker.url, ["--topic", "z/{body}", "--token", own.token]);
+      for (const topic of ["z/room", "z/plug"]) await device.say(topic, { w: 1 });
+      await senses(admin, "plug", [["/w", 1]]);
+      await bridge.said(/not for the body "room"/);
+    },
+  });
 
   const found = await new Deno.Command("grep", { args: ["-rlE", `${token.slice(-64)}|${lost.slice(-64)}`, data] })
     .output();

@@ -15,7 +15,8 @@ export type Hidden = Record<
  */
 type Table = { [Name in keyof Operations]?: [needs: string, ...requests: InputOf<Name>[]] };
 
-export function routes(hidden: Hidden): Table {
+/** `openFactId` is one that every token may see. It was derived from a hidden fact, and another hidden one from it. */
+export function routes(hidden: Hidden, openFactId: string): Table {
   const { space, subject, predicate, factId, revisionId, blob, parkedId, tokenId } = hidden;
   const [body, reason, cognet] = [subject, "a test", "teller"];
   const [place, topic, note] = [{ subject, space }, { subject, space, predicate }, {
@@ -35,7 +36,7 @@ export function routes(hidden: Hidden): Table {
     recordStateEvent: ["write", { ...place, slot: predicate, new: 1 }],
     factsAsOf: ["read", {}, place, { subject }],
     timeline: ["read", { subjects: "*", predicate }, topic],
-    factHistory: ["read", { factId }],
+    factHistory: ["read", { factId }, { factId: openFactId }],
     stateChain: ["read", {}, place, { subject }],
     ledgerEvents: ["read", {}, place, { contains: hidden.value }],
     importLedger: ["admin", { events: [] }],

@@ -23,8 +23,17 @@ Deno.test("every route checks its caller", async (t) => {
   const [space, subject, predicate, value, note] = ["vault-a", "hush-a", "pin-a", "swordfish", "plan-a"];
   const { fact } = await node.ledger.set({ subject, space, predicate, value });
   const written = await node.api.call("writeNote", { subject, space, name: note, text: `kept ${value}` });
-  await node.api.call("writeNote", { subject, space, name: `after ${value}`, text: value, causes: [note], parent: note });
-  await node.ledger.set({ subject: "open-1", space: "open", predicate: "p", value: "plain" });
+  await node.api.call("writeNote", {
+    subject,
+    space,
+    name: `after ${value}`,
+    text: value,
+    causes: [note],
+    parent: note,
+  });
+  const open = { subject: "open-1", space: "open", predicate: "p", value: "plain", derivedFrom: [fact.factId] };
+  const openId = (await node.ledger.set(open)).fact.factId;
+  await node.ledger.assert({ subject, space, predicate, value, derivedFrom: [openId] });
   await node.deploy("teller", { "main.ts": teller });
   const ref = await node.api.call("uploadBlob", { bytes: new TextEncoder().encode(value), mime: "image/png" });
   for (const stimulus of [{ channel: "/camera", ref }, { channel: "/fail", content: value }]) {
@@ -51,7 +60,10 @@ Deno.test("every route checks its caller", async (t) => {
   const { body: document } = await node.http("GET", "/openapi.json");
   const served = Object.values<Record<string, { operationId: string }>>(document.paths)
     .flatMap(Object.values).map(({ operationId }): string => operationId);
-  const [table, decoys] = [new Map(Object.entries(routes(hidden))), new Map(Object.entries(routes(absent)))];
+  const [table, decoys] = [
+    new Map(Object.entries(routes(hidden, openId))),
+    new Map(Object.entries(routes(absent, openId))),
+  ];
   const byName = new Map<string, Operation>(Object.entries(operations));
   const rows = Array.from(table, ([name, [needs, ...requests]]) => {
     const [, ...others] = decoys.get(name)!;

@@ -86,9 +86,9 @@ Deno.test("tokens, on a host and two gateways", async (t) => {
     ) {
       const writer = doors(two.url, (await mint("agent", [...rights])).token);
       const { body } = await writer.http("POST", "/v1/facts/assert", { ...fact, actor: "root" });
-      assertObjectMatch((await root.ledger.history(body.fact.factId))[0], { fact: { actor: "agent", trust } });
+      assertObjectMatch(Object((await root.ledger.history(body.fact.factId))[0]), { fact: { actor: "agent", trust } });
       await writer.client.publish({ body: trust, channel: "/t", values: [1] }, { wait: true });
-      assertObjectMatch((await root.api.all("listStimuli", { body: trust }))[0], { trust });
+      assertEquals((await root.api.all("listStimuli", { body: trust })).map(({ trust }) => trust), [trust]);
     }
     assertEquals((await root.ledger.set(fact)).fact.trust, "claimed");
   });
