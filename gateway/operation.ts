@@ -7,6 +7,7 @@ import { Failure, StorageFull } from "../streams/failure.ts";
 import { hashOf } from "../streams/hash.ts";
 import type { Caller } from "./auth/caller.ts";
 import { refuseOtherBodies, refuseUnentitled, type Requirement, scopeOf } from "./auth/permission.ts";
+import { hideForeignSources } from "./auth/sources.ts";
 import type { Platform } from "./platform.ts";
 
 export interface Call extends Caller {
@@ -85,10 +86,33 @@ export async function prepare(
     : { input, call: { ...caller, platform: confined(platform, caller), requestId, isKeyed } };
 }
 
-/** Runs what `prepare` gave. A door uses this, and not `run`, so that a refusal of access is audited. */
+/** Runs what `prepare` gave. A door uses this, and not `run`, so that limits hold and a refusal of access is audited. */
 export async function perform(operation: Operation, { input, call }: Prepared): Promise<unknown | Refusal> {
   const output = await operation.run(input, call);
-  return isRefusal(output) ? call.platform.audit.refused(call, operation.action, output) : output;
+  if (isRefusal(output)) return call.platform.audit.refused(call, operation.action, output);
+  if (isConfined(operation, call)) await hideForeignSources(output, call.platform.reader);
+  return output;
+}
+
+/** The same for `follow`. In place of a batch that the caller may no longer have, it gives the refusal, and ends. */
+export function follow(
+  operation: Operation,
+  { input, call }: Prepared,
+  signal: AbortSignal,
+): AsyncIterable<FeedItem[] | Refusal> | Refusal {
+  const feed = operation.follow?.(input, call, signal) ?? [];
+  return isRefusal(feed) ? feed : (async function* (): AsyncGenerator<FeedItem[] | Refusal> {
+    for await (const items of feed) {
+      if (isConfined(operation, call)) await hideForeignSources(items, call.platform.reader);
+      const refusal = await call.recheck?.();
+      yield refusal ?? items;
+      if (refusal) return;
+    }
+  })();
+}
+
+function isConfined({ reaches }: Operation, { platform }: Call): boolean {
+  return reaches === "ledger" && platform.reader.scope !== undefined;
 }
 
 /** The platform with a ledger in which all that is beyond the caller's limits doesn't seem to exist. */

@@ -1,7 +1,7 @@
 import { isRefusal, type Refusal } from "../../actors/refusal.ts";
 import type { Caller } from "../auth/caller.ts";
 import { problemOf } from "../http/problem.ts";
-import { type Operation, perform, prepare, type Prepared } from "../operation.ts";
+import { follow, type Operation, perform, prepare, type Prepared } from "../operation.ts";
 import type { Platform } from "../platform.ts";
 import type { CallOptions, Transport } from "./api.ts";
 import { GanglionError } from "./error.ts";
@@ -22,10 +22,7 @@ export class LocalTransport implements Transport {
     signal: AbortSignal = new AbortController().signal,
   ): AsyncGenerator<{ item: unknown; cursor: string }> {
     const prepared = await this.#prepare(operation, input);
-    for await (const items of accepted(operation.follow?.(prepared.input, prepared.call, signal) ?? [])) {
-      accepted(await this.caller.recheck?.());
-      yield* items;
-    }
+    for await (const items of accepted(follow(operation, prepared, signal))) yield* accepted(items);
   }
 
   async #prepare(operation: Operation, input: unknown, idempotencyKey?: string): Promise<Prepared> {

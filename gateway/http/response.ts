@@ -4,7 +4,7 @@ import { Failure } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";
 import type { Caller } from "../auth/caller.ts";
 import { csvLine, csvRow } from "../csv.ts";
-import { type Operation, perform, type Prepared } from "../operation.ts";
+import { follow, type Operation, perform, type Prepared } from "../operation.ts";
 import { problemResponse } from "./problem.ts";
 
 const encoder = new TextEncoder();
@@ -42,7 +42,8 @@ export async function answerCsv(
     for (let page = Object(first);;) {
       yield encoder.encode(page[field].map((item: object) => csvRow(item, columns)).join(""));
       if (isOnePage || !(page.more ?? page.cursor)) return;
-      page = await call.recheck?.() ?? await operation.run({ ...Object(input), cursor: page.cursor }, call);
+      page = await call.recheck?.() ??
+        await perform(operation, { input: { ...Object(input), cursor: page.cursor }, call });
       if (isRefusal(page)) throw new Failure(page.message);
     }
   }
@@ -65,13 +66,13 @@ export async function answerStream(
   const cancelled = new AbortController();
   const stopped = new AbortController();
   const over = AbortSignal.any([closing, cancelled.signal, stopped.signal]);
-  const feed = operation.follow?.(input, call, over) ?? [];
+  const feed = follow(operation, { input, call }, over);
   if (isRefusal(feed)) return problemResponse(feed);
   const batches = (async function* (): AsyncGenerator<string> {
     using _ = { [Symbol.dispose]: (): void => stopped.abort() };
     void untilOusted(call, over).then(() => stopped.abort());
     for await (const items of feed) {
-      if (await call.recheck?.()) return;
+      if (isRefusal(items)) return;
       // A batch of nothing becomes a comment, which shows both ends that the other is still there.
       yield items.map(({ item, cursor }) => `id: ${cursor}\ndata: ${JSON.stringify(item)}\n\n`).join("") || ":\n\n";
     }

@@ -65,7 +65,7 @@ Deno.test("a long CSV answer breaks off when its token is revoked", async () => 
     if (++pages === 3) revoke().nowMs = world.nowMs + limits.tokenLeaseMs;
     return Promise.resolve({ facts: [], cursor: pages < 10 ? "more" : null });
   };
-  const call = { ...caller, platform: Object(), requestId: "r", isKeyed: false };
+  const call = { ...caller, platform: Object({ reader: {} }), requestId: "r", isKeyed: false };
   const response = await answerCsv({ ...factsAsOf, run }, { input: {}, call }, false);
   await assertRejects(() => response.text(), Error, "was revoked");
   assertEquals(pages, 3);

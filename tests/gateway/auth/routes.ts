@@ -25,6 +25,7 @@ export function routes(hidden: Hidden, openFactId: string): Table {
     name: hidden.note,
   }];
   const own = { subject: "open-1", space: "open", predicate: "p", value: 1 };
+  const openNote = { subject: "open-1", space: "open", name: "memo" };
   const [instance, stimulus] = [{ cognet, body }, { body, channel: "/t", values: [1] }];
   // deno-fmt-ignore
   return {
@@ -39,6 +40,7 @@ export function routes(hidden: Hidden, openFactId: string): Table {
     factHistory: ["read", { factId }, { factId: openFactId }],
     stateChain: ["read", {}, place, { subject }],
     ledgerEvents: ["read", {}, place, { contains: hidden.value }],
+    listSubjects: ["read", {}, { subject }, { limit: 1 }],
     importLedger: ["admin", { events: [] }],
     exportLedger: ["read", {}],
 
@@ -48,15 +50,15 @@ export function routes(hidden: Hidden, openFactId: string): Table {
     reopenNote: ["write", note],
     trashNote: ["write", note],
     restoreNote: ["write", note],
-    readNote: ["read", note],
+    readNote: ["read", note, openNote],
     listNotes: ["read", {}, place],
     searchNotes: ["read", { query: "kept" }, { query: hidden.value }],
     notesTimeline: ["read", {}, place],
     noteChain: ["read", { ...note, direction: "effects" }],
     noteFamily: ["read", note],
-    noteHistory: ["read", note],
+    noteHistory: ["read", note, openNote],
     noteStatistics: ["read blind", {}, place],
-    recall: ["read", { subject }, place],
+    recall: ["read", { subject }, place, { subject: "open-1" }],
 
     publishStimuli: ["sense", { stimuli: [{ ...stimulus, body: "open-1" }, stimulus] }, { stimuli: [{ bn: body, n: "/t", v: 1 }], body }],
     listStimuli: ["read", { body }],

@@ -34,6 +34,8 @@ Deno.test("every route checks its caller", async (t) => {
   const open = { subject: "open-1", space: "open", predicate: "p", value: "plain", derivedFrom: [fact.factId] };
   const openId = (await node.ledger.set(open)).fact.factId;
   await node.ledger.assert({ subject, space, predicate, value, derivedFrom: [openId] });
+  const sources = [fact.factId, written.revisionId, openId];
+  await node.api.call("writeNote", { subject: "open-1", space: "open", name: "memo", text: "t", derivedFrom: sources });
   await node.deploy("teller", { "main.ts": teller });
   const ref = await node.api.call("uploadBlob", { bytes: new TextEncoder().encode(value), mime: "image/png" });
   for (const stimulus of [{ channel: "/camera", ref }, { channel: "/fail", content: value }]) {
@@ -158,6 +160,8 @@ Deno.test("every route checks its caller", async (t) => {
       }
       assertEquals((await limited.http("GET", "/metrics")).status, 403);
       assertEquals((await limited.ledger.asOf()).map(({ value }) => value), ["plain"]);
+      const memo = await limited.api.call("readNote", { subject: "open-1", space: "open", name: "memo" });
+      assertEquals(memo.derivedFrom, [openId]);
       const after = await everything();
       assertEquals(mayKnowBodies ? after[0] : after, mayKnowBodies ? before[0] : before);
     });
