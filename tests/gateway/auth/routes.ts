@@ -12,6 +12,7 @@ export type Hidden = Record<
 /**
  * The rights of which one is needed, or `token` or `public`, and then requests that aim at what is hidden. To a token
  * without limits a `read` must show some of that, or the test would prove nothing, unless its row says `read blind`.
+ * A reader may only GET, unless the row says `inert`.
  */
 type Table = { [Name in keyof Operations]?: [needs: string, ...requests: InputOf<Name>[]] };
 
@@ -43,6 +44,11 @@ export function routes(hidden: Hidden, openFactId: string): Table {
     listSubjects: ["read", {}, { subject }, { limit: 1 }],
     importLedger: ["admin", { events: [] }],
     exportLedger: ["read", {}],
+
+    readPolicy: ["read blind", {}],
+    testPolicy: ["read blind inert", { action: "set", trust: "claimed", ...topic }],
+    setPolicy: ["admin", { source: "permit (principal, action, resource);" }],
+    resetPolicy: ["admin", {}],
 
     writeNote: ["write", { ...note, text: "t" }, { subject: "open-1", space: "open", name: "n", text: "t", derivedFrom: [factId] }],
     transitionNote: ["write", { ...note, state: "archived" }],

@@ -114,8 +114,9 @@ Deno.test("every route checks its caller", async (t) => {
       const token = await mint([right]);
       for (const { name, operation, needs, requests: [request] } of rows) {
         const isEnough = [right, "token", "public"].some((need) => needs.includes(need));
-        if (right === "read") assert(!isEnough || operation.method === "GET", `${name} lets a reader write`);
-        if (isEnough && operation.method !== "GET") continue;
+        const isWrite = operation.method !== "GET" && !needs.includes("inert");
+        if (right === "read") assert(!(isEnough && isWrite), `${name} lets a reader write`);
+        if (isEnough && isWrite) continue;
         assertEquals([name, right, (await ask(token, operation, request)).status === 403], [name, right, !isEnough]);
       }
       assertEquals((await doors(node.url, token).http("GET", "/metrics")).status, right === "read" ? 200 : 403);
