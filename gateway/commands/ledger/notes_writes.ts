@@ -1,7 +1,8 @@
 import { type NoteState, noteStates } from "../../../actors/ledger/notes/lifecycle.ts";
 import type { NoteType } from "../../../actors/ledger/notes/note.ts";
 import { Argument, type Command } from "../../../deps.ts";
-import { readTextFile } from "../../../streams/text_file.ts";
+import { Failure } from "../../../streams/failure.ts";
+import { readSmallFile, unicodeOf } from "../../../streams/text_file.ts";
 import type { InputOf, OutputOf } from "../../client/api.ts";
 import { apiOf, repeated, UsageError } from "../options.ts";
 import { inert, print, printError, safeJson } from "../terminal.ts";
@@ -89,9 +90,13 @@ async function textOf(typed: string | undefined, file: string | undefined): Prom
   if (file === undefined || typed !== undefined) {
     throw new UsageError("Cannot write the note: it needs one text. Give it after the name, or with --file.");
   }
-  return file === "-"
-    ? await new Response(Deno.stdin.readable).text()
-    : await readTextFile(file, "the note's text from");
+  const bytes = file === "-"
+    ? await new Response(Deno.stdin.readable).bytes()
+    : await readSmallFile(file, "the note's text from");
+  // A note may be in any language, so there is no telling which older encoding it has.
+  const text = unicodeOf(bytes);
+  if (text === null) throw new Failure("Cannot write the note: its text is not Unicode. Save it as UTF-8.");
+  return text;
 }
 
 function show(answer: OutputOf<"closeNote">, name: string, outcome: string, { json }: NoteFlags): void {

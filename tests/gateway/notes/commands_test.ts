@@ -9,7 +9,7 @@ import { scratch } from "../../support/scratch.ts";
 
 Deno.test("notes and recall, from the command line", async () => {
   await using node = await testNode();
-  using folder = scratch({ "home.md": "我住在北京\n\x1b[31m\n" });
+  using folder = scratch({ "home.md": "我住在北京\n\x1b[31m\n", "gbk.md": new Uint8Array([0xb1, 0xb1, 0xbe, 0xa9]) });
   const run = async (...args: string[]) => {
     const { code, stdout, stderr } = await ganglion([...args, "--url", node.url]);
     return code === 0 ? stdout : `${code} ${stderr}`;
@@ -23,12 +23,14 @@ Deno.test("notes and recall, from the command line", async () => {
       run("notes", "read", "ada", "home"),
       run("notes", "chain", "ada", "home"),
       run("notes", "transition", "ada", "move", "archived"),
+      run("notes", "write", "ada", "home", "--file", folder.file("gbk.md")),
       run("recall", "ada"),
     ]),
     [
       "我住在北京\n\x1b[31m\n",
       "LED TO  SUBJECT  NAME  TYPE  STATE   TEXT\nhome    ada      move  goal  active  Move to Berlin.\n",
       '1 Cannot move the note "move" to archived: it is active, and can only become converged or demoted\n',
+      "1 Cannot write the note: its text is not Unicode. Save it as UTF-8.\n",
       "Goals\n  move: Move to Berlin.\n\nRecent notes\n  home: 我住在北京 \\u001b[31m\n",
     ],
   );
