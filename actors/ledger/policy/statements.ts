@@ -102,14 +102,16 @@ function startOf(error: CedarError): number {
 
 function explain(error: CedarError, source: string): string {
   const [place] = error.sourceLocations ?? [];
-  const cause = error.message.replace(/^(failed to parse [^:]*: |for policy `[^`]*`, )/, "")
-    .replace(/ (in context )?for Action::"\w+"/, (_all, inContext) => inContext ? " in context" : "");
   const hint = error.help ?? place?.label;
-  const said = `${cause}${hint ? ` (${hint})` : ""}`.replaceAll(/\s+/g, " ");
+  // Without Cedar's own numbering, and without the action, or one fault would be told once for each.
+  const said = `${error.message}${hint ? ` (${hint})` : ""}`
+    .replaceAll(/^failed to parse [^:]*: |for policy `[^`]*`, |(?<=in context) for Action::"\w+"/g, "")
+    .replaceAll(/\s+/g, " ");
   if (!place) return said;
   // Cedar counts bytes.
   const before = new TextDecoder().decode(new TextEncoder().encode(source).subarray(0, place.start));
-  return `line ${before.split("\n").length}: ${said}`;
+  const token = said === "invalid token" ? ` at ${quote(source.slice(before.length, before.length + 12))}` : "";
+  return `line ${before.split("\n").length}: ${said}${token}`;
 }
 
 /** The same length, with blanks where the comments were. */

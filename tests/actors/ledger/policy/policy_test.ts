@@ -29,6 +29,7 @@ Deno.test("a policy's faults are named, with their lines", () => {
     [`${all}forbid (principal == ?principal, action, resource);`, /^line 2: a template/],
     [`${all}forbid (principal, action, resource == Topic::"org");`, /^line 2: a Topic has no id/],
     ["forbid (principal, action, resource);", /permits nothing/],
+    [forbid("resource.space == “org”"), /^line 2: invalid token at "“org”/],
     ["", /permits nothing/],
     [forbid(Array(150).fill("principal.name == resource.subject").join(" || ")), /^line 2: .* too deeply/],
   ];
