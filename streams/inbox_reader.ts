@@ -1,6 +1,8 @@
 import { Condition } from "./condition.ts";
+import { persist } from "./connection.ts";
 import { decodeStored } from "./format.ts";
 import { limits } from "./limits.ts";
+import { padding } from "./padding.ts";
 import type { Stream, StreamMessage } from "./stream.ts";
 
 export interface InboxMessage<Item> {
@@ -76,6 +78,17 @@ export class InboxReader<Item> {
   handled(seq: number): void {
     this.#handled = seq;
     if (this.#hasChores()) this.#changed.notify();
+  }
+
+  /** Frees the bytes of every message so far, which trimming alone leaves in the file that is in use. */
+  async vacate(untilHandled: (seq: number) => Promise<unknown>): Promise<void> {
+    const { connection } = this.stream;
+    let seq = 0;
+    for (const message of padding({ from: "padding", n: 0 }, "items")) {
+      seq = await persist(connection, "clear the inbox", () => this.stream.publish(message));
+    }
+    await untilHandled(seq);
+    await persist(connection, "clear the inbox", () => this.stream.trim(seq));
   }
 
   /** Notes that message `seq` exists. Any before it whose echo was lost are then fetched. */

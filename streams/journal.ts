@@ -1,7 +1,9 @@
 import { pause } from "./condition.ts";
 import { messageOf, Unavailable } from "./failure.ts";
 import { byteLength, decodeStored, encodeStored } from "./format.ts";
+import { type JournalRecords, recordsAtOnceMax } from "./journal_records.ts";
 import { limits } from "./limits.ts";
+import { padding } from "./padding.ts";
 import type { Stream } from "./stream.ts";
 
 /** How far a shard has got through its inbox. */
@@ -25,6 +27,8 @@ export interface Commit<Entry> {
   writer: string;
   inbox?: InboxProgress;
   entries: Placed<Entry>[];
+  /** Where the records of an earlier commit begin, whose writer died half-way. */
+  abandoned?: number[];
 }
 
 /** One JetStream message. A commit that doesn't fit in one has `more` on all its records but the last. */
@@ -43,7 +47,11 @@ export class Fenced extends Unavailable {}
 
 /** A shard's decisions, in order. It is also the fence: every append names the sequence that it must follow. */
 export class Journal<Entry> {
-  constructor(private readonly stream: Stream) {}
+  private readonly stream: Stream;
+
+  constructor(private readonly records: JournalRecords) {
+    this.stream = records.stream;
+  }
 
   async lastSeq(): Promise<number> {
     return (await this.stream.bounds()).last;
@@ -51,28 +59,49 @@ export class Journal<Entry> {
 
   /** The sequence of the last record that was trimmed away, or 0. */
   async trimmedSeq(): Promise<number> {
-    return Math.max(0, (await this.stream.bounds()).first - 1);
+    return await this.records.start() - 1;
   }
 
   /** Drops the records before the one that holds `position`. */
   trim(position: number): Promise<void> {
-    return this.stream.trim(Math.floor(position / entriesPerRecordMax));
+    return this.records.trim(seqOf(position));
+  }
+
+  /** Puts other entries at these positions, for good, and overwrites the bytes of those that were there. */
+  async redact(changes: readonly { position: number; json: string | null }[], signal: AbortSignal): Promise<void> {
+    const start = await this.records.start();
+    const records = [...Map.groupBy(changes, ({ position }) => seqOf(position))].filter(([seq]) => seq >= start);
+    for (let i = 0; i < records.length; i += recordsAtOnceMax) {
+      signal.throwIfAborted();
+      await Promise.all(
+        records.slice(i, i + recordsAtOnceMax).map(([seq, changes]) =>
+          this.records.rewrite(seq, (data) => this.#changed(data, changes))
+        ),
+      );
+    }
+  }
+
+  /** Frees the bytes of all that was trimmed. False if the journal must first be lengthened, with `pad`. */
+  async vacateTrimmed(): Promise<boolean> {
+    return await this.records.start() === 1 || await this.records.vacateFirstFile((data) => this.#changed(data, []));
   }
 
   /** Who wrote record `seq`, or null if the journal has no such record. */
   async writerAt(seq: number): Promise<string | null> {
-    const message = await this.stream.get(seq);
-    return message && this.#decode(message.data).writer;
+    const record = await this.records.get(seq);
+    return record && this.#decode(record).writer;
   }
 
   /** The commits in the records behind `after`, up to `to`. One whose writer died half-way is left out. */
   async *read(after: number, to: number): AsyncGenerator<Commit<Entry>[]> {
     let open: Commit<Entry> | null = null;
-    for await (const messages of this.stream.read(after + 1, to)) {
+    for await (const messages of this.records.read(after + 1, to)) {
       const commits: Commit<Entry>[] = [];
       for (const { seq, data } of messages) {
         const { writer, more, inbox, entries } = this.#decode(data);
-        const commit: Commit<Entry> = open?.writer === writer ? open : { seq, writer, entries: [] };
+        const commit: Commit<Entry> = open?.writer === writer
+          ? open
+          : { seq, writer, entries: [], abandoned: startsOf(open) };
         place(entries, seq, commit.entries);
         open = more ? commit : null;
         if (!more) commits.push({ ...commit, seq, inbox });
@@ -95,6 +124,16 @@ export class Journal<Entry> {
         if (!(error instanceof Fenced)) throw error;
       }
     }
+  }
+
+  #changed(data: Uint8Array, changes: readonly { position: number; json: string | null }[]): Uint8Array {
+    const { entries, ...header } = this.#decode(data);
+    const texts = entries.map((entry) => JSON.stringify(entry));
+    for (const { position, json } of changes) {
+      if (json === null) texts.length = 0;
+      else texts[position % entriesPerRecordMax] = json;
+    }
+    return encodeStored(header, "entries", texts);
   }
 
   #decode(data: Uint8Array): JournalRecord<Entry> {
@@ -130,6 +169,11 @@ export class JournalWriter<Entry> {
     return { seq: this.seq, writer: this.#token, inbox, entries: placed };
   }
 
+  /** Appends nothing but bytes, enough to leave the stream's present file behind. */
+  async pad(): Promise<void> {
+    for (const record of padding({ writer: this.#token }, "entries")) await this.#write(record);
+  }
+
   async #write(record: Uint8Array): Promise<void> {
     // Tried again and again, this would pass for an outage.
     if (record.length > limits.messageBytesMax) {
@@ -150,6 +194,15 @@ export class JournalWriter<Entry> {
       }
     }
   }
+}
+
+function seqOf(position: number): number {
+  return Math.floor(position / entriesPerRecordMax);
+}
+
+/** The position of each record of an unfinished commit. */
+function startsOf(commit: Commit<unknown> | null): number[] | undefined {
+  return commit?.entries.map(({ position }) => position).filter((position) => position % entriesPerRecordMax === 0);
 }
 
 function place<Entry>(entries: readonly Entry[], seq: number, into: Placed<Entry>[]): void {

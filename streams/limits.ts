@@ -41,6 +41,8 @@ export const limits = {
   partitionsMax: 256,
   recordBytesMax: 900_000,
   messageBytesMax: 1_040_000,
+  /** The server keeps a stream in files of at most this size. */
+  streamFileBytesMax: 8 * MiB,
   /** Unhandled messages in one inbox, on disk. */
   inboxBytesMax: 32 * MiB,
   /** Messages waiting in a process to enter one inbox, or to be handled. */

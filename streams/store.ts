@@ -9,9 +9,11 @@ import { echoSubject, type InboxMessage, InboxReader, readAll } from "./inbox_re
 import { InboxWriter } from "./inbox_writer.ts";
 import { type IngressHandler, serveIngress } from "./ingress.ts";
 import { Journal } from "./journal.ts";
+import { JournalRecords } from "./journal_records.ts";
 import { Lease } from "./lease.ts";
 import { limits } from "./limits.ts";
 import { type Manifest, settleManifest, type StoreShape } from "./manifest.ts";
+import { Redactions, redactionsStream } from "./redactions.ts";
 import { Stream } from "./stream.ts";
 
 const [{ DiscardPolicy }, { Kvm }, { Objm }] = await Promise.all([loadJetStream(), loadKv(), loadObjectStore()]);
@@ -79,6 +81,9 @@ export class Store implements AsyncDisposable {
     const leases = await bucket("GANGLION_LEASES", replicas);
     const objects = await new Objm(connection.jetstream).create("GANGLION_BLOBS", { replicas });
     const store = new Store(connection, manifest, storedBlobs(connection, objects), { catalog, leases }, isDiskFull);
+    if (!existing.has(redactionsStream.name)) {
+      await connection.manager.streams.add({ ...redactionsStream, num_replicas: replicas });
+    }
     for (const shard of store.shards) await store.#createStreams(shard, existing);
     if (!existing.has(auditStream.name)) {
       await connection.manager.streams.add({
@@ -98,7 +103,8 @@ export class Store implements AsyncDisposable {
   }
 
   journal<Entry>(shard: ShardId): Journal<Entry> {
-    return new Journal(this.#stream(shard, "journal"));
+    const redactions = new Redactions(this.connection, shardName(shard));
+    return new Journal(new JournalRecords(this.#stream(shard, "journal"), redactions));
   }
 
   inboxWriter<Item>(shard: ShardId): InboxWriter<Item> {

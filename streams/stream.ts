@@ -16,7 +16,7 @@ const pullItemsMax = 4_096;
 const noMessage = 10037;
 
 /**
- * One JetStream stream with one subject. Each method makes one attempt and throws if NATS doesn't answer; what to do
+ * One subject of a JetStream stream, which is mostly its only one. Each method makes one attempt and throws if NATS doesn't answer; what to do
  * then is the caller's decision.
  */
 export class Stream {
@@ -28,13 +28,37 @@ export class Stream {
     return (await this.connection.jetstream.publish(this.subject, data, { expect, retries: 1 })).seq;
   }
 
-  async get(seq: number): Promise<StreamMessage | null> {
+  /** Like `publish`, but only if `after` is the subject's last message, or is 0 and the subject has none. */
+  async replace(data: Uint8Array, after: number): Promise<number> {
+    const expect = { lastSubjectSequence: after };
+    return (await this.connection.jetstream.publish(this.subject, data, { expect, retries: 1 })).seq;
+  }
+
+  get(seq: number): Promise<StreamMessage | null> {
+    return this.#find({ seq });
+  }
+
+  /** The subject's first message from `seq` on. */
+  next(seq = 1): Promise<StreamMessage | null> {
+    return this.#find({ seq, ...{ next_by_subj: this.subject } });
+  }
+
+  last(): Promise<StreamMessage | null> {
+    return this.#find({ last_by_subj: this.subject });
+  }
+
+  /** Deletes a message, if it is still there, and has the server overwrite its bytes. */
+  async erase(seq: number): Promise<void> {
     try {
-      return await this.connection.manager.streams.getMessage(this.name, { seq });
+      await this.connection.manager.streams.deleteMessage(this.name, seq, true);
     } catch (error) {
-      if (apiCode(error) === noMessage) return null;
-      throw error;
+      if (apiCode(error) === undefined || await this.get(seq)) throw error;
     }
+  }
+
+  /** Erases the subject's messages before `seq`. */
+  async eraseBefore(seq = Infinity): Promise<void> {
+    for (let message; (message = await this.next()) && message.seq < seq;) await this.erase(message.seq);
   }
 
   async bounds(): Promise<{ first: number; last: number }> {
@@ -50,18 +74,27 @@ export class Stream {
 
   /**
    * Reads `from` to `to` in order, a few megabytes at a time. The end is always named, because a consumer may sit on a
-   * lagging replica and can't tell the end from the lag.
+   * lagging replica and can't tell the end from the lag. With `mayHaveGaps`, it is for the caller to miss a message.
    */
-  async *read(from: number, to: number): AsyncGenerator<StreamMessage[]> {
+  async *read(from: number, to: number, { mayHaveGaps = false } = {}): AsyncGenerator<StreamMessage[]> {
     if (to < from) return;
-    if (to - from >= singleReadsMax) return yield* this.#consume(from, to);
+    if (to - from >= singleReadsMax) return yield* this.#consume(from, to, mayHaveGaps);
     const messages = await Promise.all(Array.from({ length: to - from + 1 }, (_, i) => this.get(from + i)));
     const found = messages.filter((message) => message !== null);
-    if (found.length < messages.length) throw this.#missing(from);
+    if (found.length < messages.length && !mayHaveGaps) throw this.#missing(from);
     yield found;
   }
 
-  async *#consume(from: number, to: number): AsyncGenerator<StreamMessage[]> {
+  async #find(request: { seq: number } | { last_by_subj: string }): Promise<StreamMessage | null> {
+    try {
+      return await this.connection.manager.streams.getMessage(this.name, request);
+    } catch (error) {
+      if (apiCode(error) === noMessage) return null;
+      throw error;
+    }
+  }
+
+  async *#consume(from: number, to: number, mayHaveGaps: boolean): AsyncGenerator<StreamMessage[]> {
     const { consumers } = this.connection.manager;
     const { name } = await consumers.add(this.name, {
       ack_policy: AckPolicy.None,
@@ -73,9 +106,13 @@ export class Stream {
     });
     try {
       for (let next = from; next <= to;) {
-        const chunk = await this.#pull(name, Math.min(to - next + 1, pullItemsMax));
-        if (chunk.length === 0 || chunk.some(({ seq }) => seq !== next++)) throw this.#missing(next);
-        yield chunk;
+        const chunk = await this.#pull(name, Math.min(to - next + 1, pullItemsMax), to);
+        const last = chunk.at(-1)?.seq;
+        if (last === undefined || (!mayHaveGaps && chunk.some(({ seq }, i) => seq !== next + i))) {
+          throw this.#missing(next);
+        }
+        next = last + 1;
+        yield last > to ? chunk.slice(0, -1) : chunk;
       }
     } finally {
       // The server removes an abandoned consumer by itself, so nothing waits for this.
@@ -84,7 +121,7 @@ export class Stream {
   }
 
   /** The client library can bound a pull by messages or by bytes. This needs both, so it speaks the protocol itself. */
-  async #pull(consumer: string, batch: number): Promise<StreamMessage[]> {
+  async #pull(consumer: string, batch: number, to: number): Promise<StreamMessage[]> {
     const { core } = this.connection;
     const replies = core.subscribe(createInbox(inboxPrefix));
     const patience = setTimeout(() => replies.unsubscribe(), 3 * limits.attemptMs);
@@ -96,7 +133,9 @@ export class Stream {
       const chunk: StreamMessage[] = [];
       for await (const message of replies) {
         // A status, which has no reply subject, ends a pull early.
-        if (!message.reply || chunk.push({ seq: streamSeqOf(message.reply), data: message.data }) === batch) break;
+        if (!message.reply) break;
+        const seq = streamSeqOf(message.reply);
+        if (chunk.push({ seq, data: message.data }) === batch || seq >= to) break;
       }
       return chunk;
     } finally {

@@ -11,6 +11,8 @@ export class CommitCycle implements ShardContext {
   isCheckpoint = false;
   /** The position before which the journal may be trimmed. */
   trimBefore = 0;
+  /** The journal is to be padded before the next commit. */
+  wantsPadding = false;
   #woken = false;
   #decisions = 0;
   #commits = 0;
@@ -34,6 +36,12 @@ export class CommitCycle implements ShardContext {
 
   until(holds: () => boolean, timeoutMs?: number): Promise<boolean> {
     return this.#committed.until(holds, timeoutMs);
+  }
+
+  async pad(): Promise<void> {
+    this.wantsPadding = true;
+    this.wake();
+    await this.until(() => !this.wantsPadding);
   }
 
   checkpoint(): void {

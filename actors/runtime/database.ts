@@ -1,5 +1,6 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { limits } from "../../streams/limits.ts";
+import { zeroGaps } from "./free_space.ts";
 
 export type SqlValue = SQLInputValue;
 
@@ -12,13 +13,14 @@ export class Database {
   readonly #statements = new Map<string, StatementSync>();
   readonly #deferred = new Map<string, Map<string | number, () => SqlValue[]>>();
 
-  constructor(path: string) {
+  constructor(private readonly path: string) {
     this.#db = new DatabaseSync(path);
     try {
       this.#db.exec(`
         PRAGMA locking_mode = EXCLUSIVE;
         PRAGMA journal_mode = WAL;
         PRAGMA synchronous = NORMAL;
+        PRAGMA secure_delete = ON;
         PRAGMA temp_store = MEMORY;
         PRAGMA cache_size = -${limits.indexCacheBytesMax / 1024};
         PRAGMA journal_size_limit = ${limits.indexCacheBytesMax};
@@ -81,6 +83,17 @@ export class Database {
 
   save(): void {
     this.exec("COMMIT; BEGIN");
+  }
+
+  /** Saves, empties the write-ahead log, and zeroes the free space of some pages. Gives the next page, or null. */
+  sweep(fromPage: number): number | null {
+    this.exec("COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");
+    try {
+      return zeroGaps(this.path, fromPage);
+    } finally {
+      // A page that stayed in the cache would bring its old bytes back to the file.
+      this.exec("PRAGMA shrink_memory; BEGIN");
+    }
   }
 
   /** Closes the file, dropping whatever was not saved. */

@@ -63,6 +63,13 @@ export class Host {
     return this.#shards.get(shard)?.shard.answer(question) ?? null;
   }
 
+  /** Deletes the indexes that were left behind by shards that moved away. No erasure reaches those. */
+  dropIdleIndexes(): void {
+    for (const { shard, lifecycle } of this.#shards.values()) {
+      if (lifecycle.getSnapshot().matches("dormant")) shard.dropIndex();
+    }
+  }
+
   /** Hands each shard to a host that has caught up with it, if there is any, and closes the indexes. */
   async stop(): Promise<void> {
     this.#phase = "draining";

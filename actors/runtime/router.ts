@@ -4,7 +4,7 @@ import type { Congestion, InboxWriter } from "../../streams/inbox_writer.ts";
 import { limits } from "../../streams/limits.ts";
 import { type ShardKindName, shardName, type Store } from "../../streams/store.ts";
 import type { Host } from "./host.ts";
-import type { QuerySet, Shards } from "./shard_kind.ts";
+import type { QuerySet, Scrub, Shards } from "./shard_kind.ts";
 import type { Question } from "./shard_loop.ts";
 
 /** Reaches the shards of one kind: in this process where it can, over NATS otherwise, and across a change of owner. */
@@ -24,26 +24,18 @@ export class Router<Message, Queries extends QuerySet<Queries>> implements Shard
     return this.#writer(partition).send(messages);
   }
 
-  async ask<Name extends keyof Queries & string>(
+  ask<Name extends keyof Queries & string>(
     partition: number,
     name: Name,
     input: Parameters<Queries[Name]>[0],
     after?: number,
   ): Promise<Awaited<ReturnType<Queries[Name]>>> {
-    let deadline: number | undefined;
-    for (let waitMs = 5;; waitMs = Math.min(2 * waitMs, 100)) {
-      try {
-        // The answer comes from the query of this name, in this process or another.
-        return await this.#askOnce(partition, { name, input, after }) as Awaited<ReturnType<Queries[Name]>>;
-      } catch (error) {
-        deadline ??= performance.now() + limits.outageMsMax;
-        if (!(error instanceof Unavailable) || this.store.isClosed || performance.now() > deadline) throw error;
-        if (this.store.isDiskFull()) {
-          throw new StorageFull("Cannot reach the store: its disk is full. Make room, and it recovers by itself.");
-        }
-        await pause(waitMs);
-      }
-    }
+    // The answer comes from the query of this name, in this process or another.
+    return this.#insist(partition, { name, input, after }) as Promise<Awaited<ReturnType<Queries[Name]>>>;
+  }
+
+  async scrub(partition: number, input: Scrub): Promise<void> {
+    await this.#insist(partition, { name: "scrub", input });
   }
 
   /** The shard's lag and gauges, or null if nobody is serving it at this moment. */
@@ -53,6 +45,22 @@ export class Router<Message, Queries extends QuerySet<Queries>> implements Shard
     } catch (error) {
       if (error instanceof Unavailable) return null;
       throw error;
+    }
+  }
+
+  async #insist(partition: number, question: Question): Promise<unknown> {
+    let deadline: number | undefined;
+    for (let waitMs = 5;; waitMs = Math.min(2 * waitMs, 100)) {
+      try {
+        return await this.#askOnce(partition, question);
+      } catch (error) {
+        deadline ??= performance.now() + limits.outageMsMax;
+        if (!(error instanceof Unavailable) || this.store.isClosed || performance.now() > deadline) throw error;
+        if (this.store.isDiskFull()) {
+          throw new StorageFull("Cannot reach the store: its disk is full. Make room, and it recovers by itself.");
+        }
+        await pause(waitMs);
+      }
     }
   }
 

@@ -40,6 +40,11 @@ export class ScratchShard<Message, Entry, Queries extends QuerySet<Queries>>
     return Promise.resolve(++this.#sent);
   }
 
+  /** Its file has no name, and is gone when it is closed. */
+  scrub(): Promise<void> {
+    return Promise.resolve();
+  }
+
   async ask<Name extends keyof Queries & string>(
     _partition: number,
     name: Name,

@@ -8,6 +8,7 @@ import { limits } from "../../streams/limits.ts";
 import { type ShardId, shardName, type Store } from "../../streams/store.ts";
 import { CommitCycle } from "./commit_cycle.ts";
 import { isCorruption } from "./database.ts";
+import { Janitor } from "./janitor.ts";
 import type { Log } from "./log.ts";
 import { removeIndex, ShardIndex } from "./shard_index.ts";
 import type { QuerySet, ShardKind } from "./shard_kind.ts";
@@ -43,6 +44,8 @@ export interface HostedShard extends ShardWork {
   readonly trouble: string | null;
   /** Null unless the shard is served here. */
   answer(question: Question): Promise<unknown> | null;
+  /** Deletes its index file. Only for a shard that is dormant here. */
+  dropIndex(): void;
 }
 
 /** One shard on one host: the work behind each state of its lifecycle. */
@@ -84,6 +87,10 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     return this.#loop?.answer(question) ?? null;
   }
 
+  dropIndex(): void {
+    removeIndex(this.#indexPath);
+  }
+
   async open(): Promise<void> {
     const { store, hostId } = this.setting;
     const index = await ShardIndex.open(this.kind, this.#journal, this.#indexPath, store.manifest.id);
@@ -104,7 +111,7 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
   }
 
   async claim(): Promise<void> {
-    const { store, log, onCommit } = this.setting;
+    const { store, log, onCommit, isTrimmingHeld } = this.setting;
     const { index, lease, cycle } = this.#open();
     this.#keepingLease = lease.keep(cycle.signal).catch((error) => cycle.fail(error));
     const journal = await this.#journal.claim(cycle.signal, (cause) => {
@@ -115,12 +122,15 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     if (index.seq !== journal.seq) throw new Unavailable(`Cannot claim ${this.name}: its journal ends early`);
     const inbox = store.inboxReader<Message>(this.id, index.inboxSeq, () => cycle.poke());
     void inbox.run(cycle.signal);
+    const janitor = new Janitor({ cycle, journal: this.#journal, inbox, index, isTrimmingHeld });
+    void janitor.run();
     this.#loop = new ShardLoop({
       cycle,
       lease,
       inbox,
       journal,
       index,
+      scrub: (request): Promise<void> => janitor.scrub(request),
       onCommit: (durationMs: number): void => {
         this.trouble = null;
         onCommit(this.id, durationMs);
@@ -135,7 +145,6 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     this.trouble = null;
     this.setting.log("info", "shard_serving", { shard: this.name });
     this.setting.store.calls.serve<Question>(this.name, cycle.signal, (question) => loop.answer(question));
-    void this.#keepTrimmed(cycle);
     const servingSinceMs = performance.now();
     await loop.run().catch((error) => {
       if (performance.now() - servingSinceMs > limits.outageMsMax) this.#failures = 0;
@@ -172,14 +181,6 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     await handedOver;
     if (isCorruption(error)) removeIndex(this.#indexPath);
     if (this.isWanted()) await pause(Math.min(25 * 2 ** this.#failures++, limits.attemptMs));
-  }
-
-  async #keepTrimmed(cycle: CommitCycle): Promise<void> {
-    for (let done = 0; !cycle.signal.aborted; await pause(limits.heartbeatMs, cycle.signal)) {
-      const position = cycle.trimBefore;
-      if (position === done || this.setting.isTrimmingHeld()) continue;
-      done = await this.#journal.trim(position).then(() => position, () => done);
-    }
   }
 
   #closeIndex(options: { clean: boolean }): void {

@@ -1,8 +1,11 @@
 import { rmSync } from "node:fs";
+import { Condition } from "../../streams/condition.ts";
+import { Unavailable } from "../../streams/failure.ts";
 import { hashOf } from "../../streams/hash.ts";
 import type { InboxMessage } from "../../streams/inbox_reader.ts";
 import type { Commit, Journal } from "../../streams/journal.ts";
 import { limits } from "../../streams/limits.ts";
+import { type Blank, clearBlanks, firstBlanks, noteAbandoned, noteErasure, noteSwept, unsweptCount } from "./blanks.ts";
 import { Database, isCorruption } from "./database.ts";
 import { Pacer } from "./paging.ts";
 import type { Projection, QuerySet, ShardKind } from "./shard_kind.ts";
@@ -13,6 +16,7 @@ const runtimeSchema = `
 `;
 
 const tidyEveryMs = 50;
+const sweepEveryMs = 5;
 const sendersKeptMax = 1_000;
 
 interface Progress {
@@ -31,6 +35,10 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
   readonly #senders: Map<string, number>;
   #saveTimer: ReturnType<typeof setTimeout> | undefined;
   #saveError: unknown = null;
+  /** The pass over the file that is under way: the page that it has got to, and how many erasures it is for. */
+  #sweep: { page: number; count: number } | null = null;
+  #sweeps = 0;
+  readonly #swept = new Condition();
 
   private constructor(kind: ShardKind<Message, Entry, Queries>, private readonly db: Database, private at: Progress) {
     this.projection = kind.open(db);
@@ -91,9 +99,10 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     return { items, senders };
   }
 
-  apply({ seq, writer, inbox, entries }: Commit<Entry>): void {
+  apply({ seq, writer, inbox, entries, abandoned = [] }: Commit<Entry>): void {
     if (this.#saveError) throw this.#saveError;
     for (const { entry, position } of entries) this.projection.apply(entry, position);
+    for (const position of abandoned) noteAbandoned(this.db, position);
     for (const [id, n] of Object.entries(inbox?.senders ?? {})) {
       this.#senders.delete(id);
       this.#senders.set(id, n);
@@ -117,10 +126,31 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     signal.throwIfAborted();
   }
 
+  /** Some of what the journal is still to be rid of. */
+  blanks(count: number): Blank[] {
+    return firstBlanks(this.db, count);
+  }
+
+  redacted(blanks: readonly Blank[]): void {
+    clearBlanks(this.db, blanks);
+    // A blank may be a tick from which only one of two values has gone so far.
+    noteErasure(this.db);
+    this.#saveTimer ??= setTimeout(() => this.#save(), limits.indexSaveMs);
+  }
+
+  /** Resolves once the file holds no byte of what has been deleted from it so far. */
+  async swept(): Promise<void> {
+    const wanted = this.#sweeps + (this.#sweep ? 2 : 1);
+    noteErasure(this.db);
+    this.#save();
+    await this.#swept.until(() => this.#sweeps >= wanted);
+  }
+
   /** After a failure the last commit may be half applied, so only a `clean` close saves. */
   close({ clean }: { clean: boolean }): void {
     if (clean && this.#saveTimer !== undefined) this.#save();
     clearTimeout(this.#saveTimer);
+    this.#swept.close(new Unavailable("Cannot finish the erasure: the shard has changed owner"));
     this.db.close();
   }
 
@@ -129,12 +159,29 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     this.#saveTimer = undefined;
     const { identity, seq, writer, inbox } = this.at;
     try {
-      if (this.projection.tidy?.()) this.#saveTimer = setTimeout(() => this.#save(), tidyEveryMs);
+      const isUntidy = this.projection.tidy?.() ?? false;
       this.db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?)", identity, seq, writer, inbox);
       this.db.save();
+      if (isUntidy || this.#sweepOn()) {
+        this.#saveTimer = setTimeout(() => this.#save(), isUntidy ? tidyEveryMs : sweepEveryMs);
+      }
     } catch (error) {
       this.#saveError = error;
+      this.#swept.close(new Unavailable("Cannot finish the erasure: the index can't be saved", { cause: error }));
     }
+  }
+
+  /** Takes a step towards zeroing the file's free space, if an erasure calls for that. False if there was none to take. */
+  #sweepOn(): boolean {
+    const { page, count } = this.#sweep ?? { page: 0, count: unsweptCount(this.db) };
+    if (count === 0) return false;
+    const next = this.db.sweep(page);
+    this.#sweep = next === null ? null : { page: next, count };
+    if (next !== null) return true;
+    noteSwept(this.db, count);
+    this.#sweeps++;
+    this.#swept.notify();
+    return true;
   }
 }
 

@@ -59,12 +59,18 @@ export interface ShardContext {
   fail(error: unknown): void;
 }
 
+/** Asks that no byte of what a shard has erased be left on disk. Clearing the `inbox` is only for what came through it. */
+export interface Scrub {
+  inbox: boolean;
+}
+
 /** All the shards of one kind, wherever they are served. */
 export interface Shards<Message, Queries extends QuerySet<Queries>> {
   readonly partitions: number;
   congestion(partition: number): "backlog" | "storage" | null;
   /** Stores messages in a shard's inbox, and resolves to their sequence there. */
   send(partition: number, messages: readonly Message[]): Promise<number>;
+  scrub(partition: number, request: Scrub): Promise<void>;
   /** Asks a shard's owner, if `after` is given only once it has handled that sequence of its inbox. */
   ask<Name extends keyof Queries & string>(
     partition: number,

@@ -66,6 +66,7 @@ function temporaryBlobs(): Blobs & Disposable {
       return hash;
     },
     get: (hash: string): Promise<Uint8Array | null> => unlessMissing(Deno.readFile(`${folder}/${hash}`)),
+    erase: async (hash: string): Promise<void> => void await unlessMissing(Deno.remove(`${folder}/${hash}`)),
     [Symbol.dispose]: (): void => Deno.removeSync(folder, { recursive: true }),
   };
 }

@@ -1,0 +1,82 @@
+import { Condition, pause } from "../../streams/condition.ts";
+import { isOutage } from "../../streams/connection.ts";
+import { messageOf, Unavailable } from "../../streams/failure.ts";
+import type { InboxReader } from "../../streams/inbox_reader.ts";
+import type { Journal } from "../../streams/journal.ts";
+import { limits } from "../../streams/limits.ts";
+import type { CommitCycle } from "./commit_cycle.ts";
+import type { ShardIndex } from "./shard_index.ts";
+import type { QuerySet, Scrub } from "./shard_kind.ts";
+
+interface Parts<Message, Entry, Queries extends QuerySet<Queries>> {
+  cycle: CommitCycle;
+  journal: Journal<Entry>;
+  inbox: InboxReader<Message>;
+  index: ShardIndex<Message, Entry, Queries>;
+  /** A backup is reading the journals. */
+  isTrimmingHeld(): boolean;
+}
+
+const blanksAtOnceMax = 4_096;
+
+/** Takes off the disk what a shard's owner has trimmed or erased. It is the only one to change the journal's past. */
+export class Janitor<Message, Entry, Queries extends QuerySet<Queries>> {
+  readonly #called = new Condition();
+  readonly #waiting: PromiseWithResolvers<void>[] = [];
+  #trimmedBefore = 0;
+
+  constructor(private readonly parts: Parts<Message, Entry, Queries>) {}
+
+  /** Runs until the term ends. Whatever it leaves half done, the next owner finds in its own index. */
+  async run(): Promise<void> {
+    const { cycle: { signal } } = this.parts;
+    while (!signal.aborted) {
+      const waiting = this.#waiting.splice(0);
+      try {
+        await this.#tidy({ thoroughly: waiting.length > 0 });
+        for (const caller of waiting) caller.resolve();
+      } catch (error) {
+        for (const caller of waiting) caller.reject(error);
+        if (!isOutage(error)) this.parts.cycle.fail(error);
+      }
+      await this.#called.until(() => this.#waiting.length > 0, limits.heartbeatMs);
+    }
+    for (const caller of this.#waiting) caller.reject(signal.reason);
+  }
+
+  /** Resolves once no byte of what has been erased is left in the journal or the index, nor if asked in the inbox. */
+  async scrub({ inbox: alsoInbox }: Scrub): Promise<void> {
+    const { cycle, inbox, index } = this.parts;
+    const tidied = Promise.withResolvers<void>();
+    cycle.signal.throwIfAborted();
+    this.#waiting.push(tidied);
+    this.#called.notify();
+    try {
+      await tidied.promise;
+      if (alsoInbox) await inbox.vacate((seq) => cycle.until(() => index.inboxSeq >= seq));
+      await index.swept();
+    } catch (error) {
+      throw isOutage(error) ? new Unavailable(`Cannot finish the erasure: ${messageOf(error)}`) : error;
+    }
+  }
+
+  async #tidy({ thoroughly }: { thoroughly: boolean }): Promise<void> {
+    const { cycle, journal, index, isTrimmingHeld } = this.parts;
+    const position = cycle.trimBefore;
+    if (position > this.#trimmedBefore && (thoroughly || !isTrimmingHeld())) {
+      // No erasure can find what the index has trimmed, so that must really be gone.
+      while (isTrimmingHeld() && !cycle.signal.aborted) await pause(limits.heartbeatMs, cycle.signal);
+      cycle.signal.throwIfAborted();
+      await journal.trim(position);
+      this.#trimmedBefore = position;
+    }
+    while (!cycle.signal.aborted) {
+      const blanks = index.blanks(blanksAtOnceMax);
+      if (blanks.length === 0) break;
+      await journal.redact(blanks, cycle.signal);
+      index.redacted(blanks);
+    }
+    cycle.signal.throwIfAborted();
+    if (thoroughly) { while (!await journal.vacateTrimmed()) await cycle.pad(); }
+  }
+}
