@@ -43,7 +43,7 @@ export function refuse(code: RefusalCode, message: string): Refusal {
 }
 
 export function isRefusal(value: unknown): value is Refusal {
-  return typeof value === "object" && value !== null && "refused" in value;
+  return typeof value === "object" && value !== null && "refused" in value && typeof value.refused === "string";
 }
 
 /** A user's text as it may stand in a one-line message: quoted, escaped and short. */

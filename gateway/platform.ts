@@ -8,6 +8,7 @@ import type { Shards } from "../actors/runtime/shard_kind.ts";
 import type { Blobs } from "../streams/blobs.ts";
 import type { Catalog } from "../streams/catalog.ts";
 import type { Access } from "./auth/access.ts";
+import type { Jobs } from "./governance/jobs.ts";
 import type { ClusterStatus } from "./operations/cluster.ts";
 
 export type CognetShards = Shards<CognetMessage, CognetQueries>;
@@ -21,11 +22,16 @@ export interface Platform extends Access {
   blobs: Blobs;
   /** The cursors of consumers that must go on where they stopped, by name. */
   bookmarks: Pick<Catalog<string>, "get" | "put">;
+  jobs: Pick<Jobs, "run" | "abandoned">;
+  /** Private keys, by what they sign. */
+  keys: Pick<Catalog<string>, "get" | "create">;
   outside: Outside;
   wallMs(): number;
   /** Notes what is now deployed under a name, and gives the change its place among all others. */
   register(name: string, deployment: Deployment | null): Promise<number>;
   /** The same for the policy, where null is the default. */
   registerPolicy(source: string | null): Promise<number>;
+  /** Has every host delete the index files that it is no longer keeping up. */
+  dropIdleIndexes(): void;
   cluster(): Promise<ClusterStatus>;
 }

@@ -7,8 +7,8 @@ import { Stream } from "./stream.ts";
 export interface Blobs {
   put(bytes: Uint8Array): Promise<string>;
   get(hash: string): Promise<Uint8Array | null>;
-  /** Deletes a blob, if there is one, and overwrites its bytes. */
-  erase(hash: string): Promise<void>;
+  /** Deletes a blob, if there is one, and overwrites its bytes, unless `isKept` says so of how they start. */
+  erase(hash: string, isKept: (start: Uint8Array) => boolean): Promise<void>;
 }
 
 export interface StoredBlobs extends Blobs {
@@ -25,12 +25,14 @@ export function storedBlobs(connection: Connection, objects: ObjectStore): Store
         if (!known || known.deleted) await objects.putBlob({ name }, bytes);
         return name;
       }),
-    erase: (hash: string): Promise<void> =>
+    erase: (hash: string, isKept: (start: Uint8Array) => boolean): Promise<void> =>
       persist(connection, "erase a blob", async () => {
         const known = await objects.info(hash);
         if (!known || known.deleted) return;
+        const chunks = new Stream(connection, `OBJ_${known.bucket}`, `$O.${known.bucket}.C.${known.nuid}`);
+        if (isKept((await chunks.first())?.data ?? new Uint8Array())) return;
         // The library's own delete purges the chunks, which leaves their bytes in the file.
-        await new Stream(connection, `OBJ_${known.bucket}`, `$O.${known.bucket}.C.${known.nuid}`).eraseBefore();
+        await chunks.eraseBefore();
         await objects.delete(hash);
       }),
     hashes: async (): Promise<string[]> =>

@@ -23,6 +23,8 @@ export const limits = {
   pageItemsMax: 10_000,
   pageBytesMax: 4 * MiB,
   predicatesListedMax: 200,
+  /** Events that one blast radius or cascade may reach. */
+  blastItemsMax: 1_000_000,
   idempotencyMs: 24 * 3_600_000,
 
   // Access.

@@ -14,7 +14,7 @@ export class Redactions {
   constructor(private readonly connection: Connection, private readonly journal: string) {}
 
   async copyOf(seq: number): Promise<Uint8Array | null> {
-    return (await this.#slot(seq).next())?.data ?? null;
+    return (await this.#slot(seq).first())?.data ?? null;
   }
 
   /** Stores what `change` makes of the latest copy, if that is anything, and deletes the copies before it. */

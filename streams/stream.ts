@@ -38,9 +38,9 @@ export class Stream {
     return this.#find({ seq });
   }
 
-  /** The subject's first message from `seq` on. */
-  next(seq = 1): Promise<StreamMessage | null> {
-    return this.#find({ seq, ...{ next_by_subj: this.subject } });
+  /** The subject's first message. */
+  first(): Promise<StreamMessage | null> {
+    return this.#find({ seq: 1, ...{ next_by_subj: this.subject } });
   }
 
   last(): Promise<StreamMessage | null> {
@@ -58,7 +58,7 @@ export class Stream {
 
   /** Erases the subject's messages before `seq`. */
   async eraseBefore(seq = Infinity): Promise<void> {
-    for (let message; (message = await this.next()) && message.seq < seq;) await this.erase(message.seq);
+    for (let message; (message = await this.first()) && message.seq < seq;) await this.erase(message.seq);
   }
 
   async bounds(): Promise<{ first: number; last: number }> {

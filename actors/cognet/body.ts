@@ -9,7 +9,7 @@ import type { BodyEvent, FacetEntry, Mark, Sensed } from "./record.ts";
 
 /** One body, as an actor: it numbers what it senses, keeps its clock, and drops repeats. */
 export class BodyActor {
-  readonly facets: Facets;
+  facets: Facets;
   /** Whether anything was ever sensed by it or said of it. */
   exists: boolean;
   /** Its last event. */
@@ -27,7 +27,7 @@ export class BodyActor {
     private readonly record: (entry: FacetEntry | BodyEvent) => void,
   ) {
     const row = tables.row(id);
-    this.exists = row !== undefined;
+    this.exists = row?.isKnown === 1;
     this.n = row?.n ?? 0;
     this.#clock = row?.clock ?? null;
     this.#latest = tables.channels(id);
@@ -107,6 +107,14 @@ export class BodyActor {
     if (this.#newIds.has(id) || this.tables.hasStimulus(this.id, id)) return false;
     this.#newIds.add(id);
     return true;
+  }
+
+  /** Goes back to having sensed nothing. Only the count of its events stays. */
+  forget(): void {
+    this.facets = new Facets(this.id, []);
+    this.exists = false;
+    this.#clock = null;
+    this.#latest.clear();
   }
 
   /** The index has caught up. */

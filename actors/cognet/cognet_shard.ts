@@ -7,6 +7,7 @@ import type { Database } from "../runtime/database.ts";
 import { Outbox } from "../runtime/outbox.ts";
 import type { Actors, Projection, ShardContext, ShardKind } from "../runtime/shard_kind.ts";
 import { Dispatcher } from "./dispatcher.ts";
+import { Eraser } from "./erasure/eraser.ts";
 import { Answers } from "./host/answers.ts";
 import { PostOffice } from "./host/mailbox.ts";
 import { type Complaint, deliverWrites } from "./host/memory_writes.ts";
@@ -58,6 +59,7 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
   readonly #outbox: Outbox<OutboxParcel>;
   readonly #dispatcher: Dispatcher;
   readonly #retention: Retention;
+  readonly #eraser: Eraser;
   readonly #totals = { stimuliTotal: 0, ticksTotal: 0, outputsTotal: 0 };
   /** What the next commit holds so far. */
   #entries: CognetEntry[] = [];
@@ -90,7 +92,8 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
       newRunner: (name) => new Runner(name, runnerSetting),
     });
     this.#retention = new Retention(index, context, setting);
-    this.queries = cognetQueries({ index, context, settled: () => this.#settled() });
+    this.#eraser = new Eraser({ index, context, record, dispatcher: this.#dispatcher });
+    this.queries = { ...cognetQueries({ index, context, settled: () => this.#settled() }), ...this.#eraser.queries };
     for (const parcel of index.undelivered()) this.#outbox.add(parcel);
     this.#dispatcher.resume();
     context.trim(index.trimmedAt);
@@ -98,6 +101,7 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
   }
 
   decide(messages: CognetMessage[]): CognetEntry[] {
+    this.#eraser.decide(this.#entries);
     for (const complaint of this.#complaints.splice(0)) this.#dispatcher.complain(complaint);
     for (const message of messages) this.#dispatcher.handle(message);
     const entries = this.#retention.decide().concat(this.#entries);

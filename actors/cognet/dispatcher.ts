@@ -114,6 +114,16 @@ export class Dispatcher {
     if (body.actor.isNew(sensed.id)) this.#tell(body, cognet, { stimuli: [sensed] });
   }
 
+  /** Stops a body's instances where they are, and starts the body afresh. Gives the number of its last event. */
+  forget(id: string): number {
+    const { actor, attached } = this.#change(id);
+    for (const { runner } of this.cognets.values()) runner.expel(id);
+    attached.clear();
+    actor.forget();
+    this.#storedIds = [...this.parts.index.bodies.ids()].filter((each) => each !== id);
+    return actor.n;
+  }
+
   /** A body's clock and view at this moment. */
   look(id: string, cognet: string): { clock: number; view: BodyView } {
     const { actor } = this.#body(id);

@@ -67,3 +67,8 @@ export function blobHash(uri: string): string | null {
   const hash = uri.slice(blobScheme.length);
   return uri.startsWith(blobScheme) && /^[0-9a-f]{64}$/.test(hash) ? hash : null;
 }
+
+/** The hashes of the stored blobs that these stimuli or outputs name. */
+export function blobsIn(payloads: readonly { ref?: { uri: string } }[]): string[] {
+  return payloads.flatMap(({ ref }) => (ref && blobHash(ref.uri)) ?? []);
+}

@@ -5,8 +5,9 @@ import { type FeedPage, type FeedRequest, readFeed } from "../runtime/feed.ts";
 import { type Keyed, type Page, PageBuilder } from "../runtime/paging.ts";
 import type { ShardContext } from "../runtime/shard_kind.ts";
 import { formatTime } from "../time.ts";
+import { type AftermathQueries, aftermathQueries } from "./aftermath.ts";
 import type { Body, Presence } from "./api.ts";
-import { type BlobSearch, searchForBlob } from "./blob_search.ts";
+import type { ErasureQueries } from "./erasure/eraser.ts";
 import { Facets } from "./facets.ts";
 import {
   type Confined,
@@ -54,7 +55,7 @@ interface SessionStart {
 type SessionId = InstanceId & { session?: string };
 export type ParkedKey = [body: string, cognet: string, position: number];
 
-export interface CognetQueries {
+export interface CognetQueries extends AftermathQueries, ErasureQueries {
   /** Asked `after` a message, it says that the message's body has taken it. */
   taken(input: null): null;
   /** Resolves once all that was accepted so far has been through its ticks, and their writes through the ledger. */
@@ -62,7 +63,8 @@ export interface CognetQueries {
   deployments(input: null): Deployment[];
   body(id: string): BodyStatus | null;
   bodies(query: Confined & { bodies?: string; silentSince?: number; after?: string; limit: number }): Page<BodyStatus>;
-  blobSearch(search: BlobSearch): boolean | { before: number };
+  /** Whether a stimulus or an output of the body names the blob. */
+  namesBlob(query: { body: string; hash: string }): boolean;
   mark(query: { body: string; key: string }): number | null;
   params(id: InstanceId): Record<string, Json>;
   /** What the heaviest body's settings could weigh, with these rules added. */
@@ -86,7 +88,7 @@ export interface CognetQueries {
 
 export function cognetQueries(
   { index, context, settled }: { index: CognetIndex; context: ShardContext; settled(): Promise<void> },
-): CognetQueries {
+): Omit<CognetQueries, keyof ErasureQueries> {
   const { sessions } = index.instances;
   function inSession<Answer>(
     id: SessionId,
@@ -98,6 +100,7 @@ export function cognetQueries(
   }
 
   return {
+    ...aftermathQueries(index),
     taken: () => null,
     settled,
     deployments: () => index.deployments().flatMap(({ deployment }) => deployment ?? []),
@@ -112,7 +115,8 @@ export function cognetQueries(
       }
       return page.page;
     },
-    blobSearch: (search) => searchForBlob(index, search),
+    namesBlob: ({ body, hash }) =>
+      index.db.peek("SELECT 1 FROM refs WHERE hash = ? AND body = ?", hash, body) !== undefined,
     mark: ({ body, key }) => index.bodies.mark(body, key) ?? null,
     params: ({ cognet, body }) => rulesOf(index, cognet).of(body),
     paramsBytes: ({ cognet, rules }) => {
@@ -165,7 +169,7 @@ function rulesOf(index: CognetIndex, cognet: string): ParamRules {
 function bodyStatus(index: CognetIndex, id: string): BodyStatus | null {
   const row = index.bodies.row(id);
   const { body, clock, presence } = new Facets(id, index.bodies.facets(id)).view("");
-  if (!row || !body) return null;
+  if (!row?.isKnown || !body) return null;
   const lastReceivedTime = row.receivedMs === null ? null : formatTime(row.receivedMs);
   return { ...body, clock, presence, cognets: index.instances.attachedTo(id), lastReceivedTime };
 }

@@ -5,6 +5,7 @@
 
 import type { Json } from "../json.ts";
 import type { Body, OutputType, Presence, Ref, Sense, StartSource } from "./api.ts";
+import type { ErasureEntry } from "./erasure/record.ts";
 import type { RetentionEntry } from "./retention/record.ts";
 
 /** One stimulus, without what it shares with those that were sensed with it. */
@@ -259,4 +260,5 @@ export type CognetEntry =
   | TickEntry
   | DeliveredEntry
   | DiscardEntry
-  | RetentionEntry;
+  | RetentionEntry
+  | ErasureEntry;

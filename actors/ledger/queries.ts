@@ -7,6 +7,7 @@ import type { ClaimEntry, LedgerEvent, NoteEvent, PolicyEntry, WriteEvent } from
 import { type AsOfQuery, factsAsOf, factsOverTime, historyOf, holdsText, type TimelineQuery } from "./fact_queries.ts";
 import type { LedgerIndex, Recorded } from "./ledger_index.ts";
 import { type NoteQueries, noteQueries } from "./notes/queries.ts";
+import { type ProvenanceQueries, provenanceQueries } from "./provenance/queries.ts";
 import { type Scoped, scopeTest } from "./scope.ts";
 import { type SlotQuery, slotsOf } from "./slots.ts";
 import { type SubjectQuery, subjectsOf } from "./subjects.ts";
@@ -35,7 +36,7 @@ export type SourceHeader = FactHeader | Omit<NoteEvent, "text">;
 
 type AtTxTime<Query, Answer> = (query: Query & When) => Promise<Awaited<Answer> & { txAt: number }>;
 
-export interface LedgerQueries extends NoteQueries {
+export interface LedgerQueries extends NoteQueries, ProvenanceQueries {
   now(input: null): number;
   policy(input: null): PolicyEntry;
   outcomes(ids: string[]): Outcome[];
@@ -77,6 +78,7 @@ export function ledgerQueries({ index, clock, context, outcome }: Parts): Ledger
 
   return {
     ...noteQueries(index.notes),
+    ...provenanceQueries(index.db),
     now: () => clock.now(),
     policy: () => index.policy(),
     outcomes: (ids) => ids.map((id) => outcome(id) ?? refuse("internal", `Cannot find what came of the write ${id}`)),

@@ -218,7 +218,7 @@ function periodOf(input: z.output<z.ZodObject<typeof period>>): Pick<Write, "val
   return { validFrom: input.validFrom ?? undefined, validTo: input.validTo ?? undefined };
 }
 
-function externalIdOf({ source }: z.output<z.ZodObject<typeof provenance>>): string | undefined {
+export function externalIdOf({ source }: z.output<z.ZodObject<typeof provenance>>): string | undefined {
   return source?.externalId ?? source?.receiptId ?? undefined;
 }
 

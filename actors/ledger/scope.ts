@@ -1,4 +1,4 @@
-import { globMatcher } from "../names.ts";
+import { anyGlobMatcher } from "../names.ts";
 
 /** The part of the ledger that a caller may know of. A list that is left out doesn't narrow it. */
 export interface Scope {
@@ -13,7 +13,6 @@ export interface Scoped {
 }
 
 export function scopeTest({ spaces, subjects }: Scope = {}): (place: { subject: string; space: string }) => boolean {
-  const matchers = subjects?.map(globMatcher);
-  return ({ subject, space }) =>
-    (spaces?.includes(space) ?? true) && (matchers?.some((matches) => matches(subject)) ?? true);
+  const matches = anyGlobMatcher(subjects);
+  return ({ subject, space }) => (spaces?.includes(space) ?? true) && matches(subject);
 }

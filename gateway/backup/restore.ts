@@ -91,6 +91,7 @@ class TickSorter {
   sort(
     { partition, entry, delivered }: Extract<BackupLine, { is: "tick" }>,
   ): { body?: string; entry: CognetEntry } | null {
+    if (entry.kind === "blank") return null;
     if (entry.kind !== "saved") {
       this.#isInFirstCheckpoint = entry.kind === "checkpoint" && partition !== this.#partition;
     }

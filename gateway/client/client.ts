@@ -4,6 +4,7 @@ import type { z } from "../../deps.ts";
 import type { batchItem } from "../operations/ledger/writes.ts";
 import type { stimulusRequest } from "../../actors/cognet/requests.ts";
 import { Api, type CallOptions, type InputOf, type ItemOf, type OutputOf } from "./api.ts";
+import { type BlastRadius, wholeBlast } from "./blast.ts";
 import { type Credentials, HttpTransport } from "./http_transport.ts";
 
 /** The input of an operation, with any JSON-able `value` allowed, and without the fields that the client pages by. */
@@ -33,6 +34,11 @@ export interface Ledger {
   set(fact: Input<InputOf<"setFact">>, options?: CallOptions): Promise<OutputOf<"setFact">>;
   end(what: InputOf<"endFact">, options?: CallOptions): Promise<OutputOf<"endFact">>;
   retract(what: InputOf<"retractFact">, options?: CallOptions): Promise<OutputOf<"retractFact">>;
+  /** Retracts all that an actor or a cognet wrote in a period, or with `dryRun` says what a cascade would do. */
+  retractAll(what: InputOf<"retractAll">, options?: CallOptions): Promise<OutputOf<"retractAll">>;
+  reinstate(what: InputOf<"reinstate">, options?: CallOptions): Promise<OutputOf<"reinstate">>;
+  /** Resolves, once the values are off the disks, to a signed statement of which went. */
+  forget(what: InputOf<"forget">, options?: CallOptions): Promise<OutputOf<"forget">>;
   /** Resolves to an event or a problem for each write, in order. */
   batch(writes: z.input<typeof batchItem>[], options?: CallOptions): Promise<OutputOf<"writeBatch">["results"]>;
   stateEvent(
@@ -42,6 +48,8 @@ export interface Ledger {
   asOf(query?: Input<InputOf<"factsAsOf">>): Promise<Fact[]>;
   timeline(query: Input<InputOf<"timeline">>): Promise<Fact[]>;
   history(factId: string): Promise<LedgerEvent[]>;
+  why(factId: string): Promise<OutputOf<"whyFact">>;
+  blast(factId: string): Promise<BlastRadius>;
   slots(query?: Input<InputOf<"stateChain">>): Promise<Slot[]>;
   events(query?: Input<InputOf<"ledgerEvents">>): Promise<LedgerEvent[]>;
   /** Every event from `cursor` on, and then each new one, until `signal` aborts. */
@@ -120,11 +128,16 @@ function ledgerOf(api: Api): Ledger {
     set: (fact, options) => json("setFact", fact, options),
     end: (what, options) => api.call("endFact", what, options),
     retract: (what, options) => api.call("retractFact", what, options),
+    retractAll: (what, options) => api.call("retractAll", what, options),
+    reinstate: (what, options) => api.call("reinstate", what, options),
+    forget: (what, options) => api.call("forget", what, options),
     batch: async (writes, options) => (await api.call("writeBatch", { writes }, options)).results,
     stateEvent: async (event, options) => (await json("recordStateEvent", event, options)).event,
     asOf: (query = {}) => upTo(query.limit, api.items("factsAsOf", query)),
     timeline: (query) => upTo(query.limit, api.items("timeline", query)),
     history: async (factId) => (await api.call("factHistory", { factId })).events,
+    why: (factId) => api.call("whyFact", { factId }),
+    blast: (factId) => wholeBlast(api, factId),
     slots: (query = {}) => upTo(query.limit, api.items("stateChain", { limit: 1_000, ...query })),
     events: (query = {}) => upTo(query.limit, api.items("ledgerEvents", query)),
     follow: ({ signal, ...query } = {}) => api.follow("ledgerEvents", query, signal),

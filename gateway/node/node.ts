@@ -15,6 +15,7 @@ import type { StoreShape } from "../../streams/manifest.ts";
 import { startPrivateServer } from "../../streams/server/mod.ts";
 import { Store } from "../../streams/store.ts";
 import { refuseHalfRestored, watchForBackups } from "../backup/interlocks.ts";
+import { finishAbandonedJobs } from "../governance/resumption.ts";
 import { createApp } from "../http/app.ts";
 import { isLoopback } from "../http/guard.ts";
 import { auditDenials } from "../operations/policy/audit.ts";
@@ -22,7 +23,7 @@ import { claimIndexFolder } from "./index_folder.ts";
 import { ingress } from "./ingress.ts";
 import { Listener } from "./listener.ts";
 import { Metrics } from "./metrics.ts";
-import { platformOn, repeatDeploys, repeatPolicy } from "./store_platform.ts";
+import { erasureTopic, platformOn, repeatDeploys, repeatPolicy } from "./store_platform.ts";
 
 export interface NodeSetting extends StoreShape {
   dataDir: string;
@@ -91,9 +92,11 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
     host.add(ledgerKind(wallMs, auditDenials(platform.audit)));
     host.add(cognetKind({ storeId, ledger, blobs, sandboxes, outside, wallMs, retainMs }));
     host.start();
+    store.calls.listen(erasureTopic, closed.signal, () => host.dropIdleIndexes());
     started.defer(() => host.stop());
   }
   await Promise.all([repeatDeploys(store, platform), repeatPolicy(store, platform)]);
+  void finishAbandonedJobs(platform, log, closing.signal);
 
   listener.open(
     createApp({ platform, log, metrics, closing: closing.signal, servesOperations: role !== "host", stateChain }),

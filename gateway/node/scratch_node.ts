@@ -45,6 +45,9 @@ export function scratchNode(options: ScratchOptions = {}): { api: Api } & AsyncD
     writer: new LedgerWriter(reader),
     cognets: held.use(new ScratchShard(kind, onEntry)),
     bookmarks: { get: () => Promise.resolve(null), put: () => lacks("keep a bookmark") },
+    jobs: { run: (_job, work) => work(), abandoned: () => Promise.resolve([]) },
+    keys: { get: () => lacks("sign"), create: () => lacks("sign") },
+    dropIdleIndexes: () => {},
     register: () => Promise.resolve(++revision),
     registerPolicy: () => Promise.resolve(++revision),
     cluster: () => lacks("read the cluster"),
@@ -66,7 +69,7 @@ function temporaryBlobs(): Blobs & Disposable {
       return hash;
     },
     get: (hash: string): Promise<Uint8Array | null> => unlessMissing(Deno.readFile(`${folder}/${hash}`)),
-    erase: async (hash: string): Promise<void> => void await unlessMissing(Deno.remove(`${folder}/${hash}`)),
+    erase: (): Promise<void> => lacks("erase a blob"),
     [Symbol.dispose]: (): void => Deno.removeSync(folder, { recursive: true }),
   };
 }

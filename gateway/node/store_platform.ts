@@ -12,10 +12,14 @@ import { Router } from "../../actors/runtime/router.ts";
 import type { Catalog } from "../../streams/catalog.ts";
 import type { Store } from "../../streams/store.ts";
 import { accessOn } from "../auth/access.ts";
+import { Jobs } from "../governance/jobs.ts";
+import { jobKind, signingKeyKind } from "../governance/kinds.ts";
 import { sendToAll } from "../operations/dispatch.ts";
 import { sendPolicy } from "../operations/policy/installed.ts";
 import type { Platform } from "../platform.ts";
 import { clusterStatus } from "./cluster_status.ts";
+
+export const erasureTopic = "erased";
 
 /** What is deployed under a name, or was. */
 export type Registration = Pick<DeployEntry, "name" | "deployment">;
@@ -50,6 +54,12 @@ export function platformOn(
     cognets: routers.cognet,
     blobs: store.blobs,
     bookmarks: store.catalog("bookmark"),
+    jobs: new Jobs(store.catalog(jobKind), store.calls),
+    keys: store.catalog(signingKeyKind),
+    dropIdleIndexes: () => {
+      host?.dropIdleIndexes();
+      store.calls.announce(erasureTopic, null);
+    },
     register: (name, deployment) => registrations(store).put(name, { name, deployment }),
     registerPolicy: (source) => policies(store).put(policyName, source),
     cluster: () => clusterStatus(store, roster.hosts, ({ kind, partition }) => routers[kind].status(partition)),

@@ -1,13 +1,10 @@
-import type { BlobSearch } from "../../actors/cognet/blob_search.ts";
 import { isArtifact } from "../../actors/cognet/deploy/artifact.ts";
 import { blobHash, blobUri } from "../../actors/cognet/entries.ts";
 import { name } from "../../actors/fields.ts";
 import { quote, refuse } from "../../actors/refusal.ts";
 import { partitionOf } from "../../actors/runtime/partition.ts";
 import { z } from "../../deps.ts";
-import { pause } from "../../streams/condition.ts";
 import { defineOperation } from "../operation.ts";
-import type { CognetShards } from "../platform.ts";
 
 const bytes = z.custom<Uint8Array>((value) => value instanceof Uint8Array).meta({ type: "string", format: "binary" });
 
@@ -46,22 +43,9 @@ export const downloadBlob = defineOperation({
         refuse("not_found", `${cannot}: the store holds no such blob`);
     }
     if (body === undefined) return refuse("forbidden", `${cannot}: the token is limited to bodies. Name one with body`);
-    const found = hash !== null && await isNamedOn(cognets, body, uri) ? await blobs.get(hash) : null;
+    const isNamed = hash !== null && await cognets.ask(partitionOf(body, cognets), "namesBlob", { body, hash });
+    const found = isNamed ? await blobs.get(hash) : null;
     // A cognet's version is no secret, and is the hash of its code, which a stimulus could be made to name.
     return found && !isArtifact(found) ? found : refuse("not_found", `${cannot}: ${quote(body)} has no such blob`);
   },
 });
-
-async function isNamedOn(cognets: CognetShards, body: string, uri: string): Promise<boolean> {
-  const searches: BlobSearch[] = [{ body, uri, among: "outputs" }, { body, uri, among: "stimuli" }];
-  // The two take turns, so that a long record of one doesn't hide the other's latest.
-  for (let search; (search = searches.shift());) {
-    const answer = await cognets.ask(partitionOf(body, cognets), "blobSearch", search);
-    if (answer === true) return true;
-    if (answer === false) continue;
-    searches.push({ ...search, ...answer });
-    // A shard in this process answers without letting anything else run.
-    await pause(0);
-  }
-  return false;
-}

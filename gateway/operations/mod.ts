@@ -4,6 +4,7 @@ import { declareBody, listBodies, setPresence } from "./bodies.ts";
 import { readBookmark, saveBookmark } from "./bookmarks.ts";
 import { readCluster } from "./cluster.ts";
 import { deployCognet, listCognets, readParams, setParams, undeployCognet } from "./cognets.ts";
+import { governanceOperations } from "./governance/mod.ts";
 import { changeSession, listSessions, readWorld } from "./instances.ts";
 import { ledgerOperations } from "./ledger/mod.ts";
 import { noteOperations } from "./notes/mod.ts";
@@ -18,6 +19,7 @@ import { whoami } from "./whoami.ts";
 /** Every operation, by the name that it has in the OpenAPI document. */
 export const operations = {
   ...ledgerOperations,
+  ...governanceOperations,
   ...noteOperations,
   ...policyOperations,
 

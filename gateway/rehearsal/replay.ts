@@ -5,6 +5,7 @@ import type { InstanceId, Request, Tick } from "../../actors/cognet/record.ts";
 import { showStimuli, type StimulusView } from "../../actors/cognet/views.ts";
 import { sameJson } from "../../actors/json.ts";
 import { formatTime } from "../../actors/time.ts";
+import { Failure } from "../../streams/failure.ts";
 import type { Api } from "../client/api.ts";
 import { type Effect, effectsOf } from "./effects.ts";
 import { type Cue, type Take, Understudy } from "./understudy.ts";
@@ -79,6 +80,11 @@ export async function replay(api: Api, options: ReplayOptions): Promise<ReplayRe
     const cue = { tick, event, idsBefore: cause.by === "boot" ? cause.from.ids : ids };
     ids = tick.ids;
     const isOurs = tick.session === start.session;
+    if (isOurs && tick.forgotten) {
+      throw new Failure(
+        `Cannot replay the session: what its tick ${tick.tick} wrote or read has been forgotten. A fork of it can be replayed.`,
+      );
+    }
     if (!isOurs || cause.by === "boot" || cues.length === cuesPerRunMax) await perform();
     if (!isOurs) understudy.overhear(tick);
     // Whether other code copes with a reading that was parked is worth knowing. The same code would only fail again.

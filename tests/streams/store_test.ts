@@ -2,6 +2,8 @@ import { loadKv } from "../../deps.ts";
 import { connectNats } from "../../streams/connection.ts";
 import { Failure } from "../../streams/failure.ts";
 import { Fenced, Journal } from "../../streams/journal.ts";
+import { JournalRecords } from "../../streams/journal_records.ts";
+import { Redactions } from "../../streams/redactions.ts";
 import { Store } from "../../streams/store.ts";
 import { Stream } from "../../streams/stream.ts";
 import { assert, assertEquals, assertRejects } from "../assert.ts";
@@ -24,6 +26,8 @@ Deno.test("a store on a real server", async (t) => {
   const ledger = (partition: number) => ({ kind: "ledger", partition }) as const;
   const streamOf = (partition: number) =>
     new Stream(connection, `GANGLION_LEDGER_${partition}`, `ganglion.ledger.${partition}`);
+  const journalOn = (stream: Stream) =>
+    new Journal<string>(new JournalRecords(stream, new Redactions(connection, stream.name)));
 
   await t.step("a new owner's marker fences the old one", async () => {
     const journal = store.journal<string>(ledger(0));
@@ -48,18 +52,36 @@ Deno.test("a store on a real server", async (t) => {
     const stream = streamOf(2);
     const publish = stream.publish.bind(stream);
     const died = new AbortController();
-    const writer = await new Journal<string>(stream).claim(died.signal, ignore);
+    const writer = await journalOn(stream).claim(died.signal, ignore);
     stream.publish = (data, after) => publish(data, after).finally(() => died.abort());
     await assertRejects(() => writer.append(["a".repeat(600_000), "b".repeat(600_000)]));
     const journal = store.journal<string>(ledger(2));
     await (await journal.claim(never, ignore)).append(["after"]);
     assertEquals([await journal.lastSeq(), (await entriesOf(journal)).map(({ entry }) => entry)], [4, ["after"]]);
+    const commits = (await Array.fromAsync(journal.read(0, 4))).flat();
+    assertEquals(commits.flatMap(({ abandoned = [] }) => abandoned), [2 * 2 ** 16]);
+  });
+
+  await t.step("a redacted entry keeps its place, at the start of a journal, in a long run and on its own", async () => {
+    const journal = store.journal<string>({ kind: "cognet", partition: 0 });
+    const writer = await journal.claim(never, ignore);
+    const placed = [];
+    for (let i = 0; i < 60; i++) placed.push(...(await writer.append([`a${i}`, `b${i}`])).entries);
+    await writer.append([]);
+    await journal.trim(placed[4].position);
+    const doomed = placed.slice(4).filter((_, i) => i < 70 ? i % 2 === 0 : i % 9 === 0 || i === 115);
+    for (const json of ['"once"', '"twice"']) await journal.redact(doomed.map(({ position }) => ({ position, json })), never);
+    const commits = (await Array.fromAsync(journal.read(await journal.trimmedSeq(), writer.seq - 1))).flat();
+    assertEquals(
+      commits.flatMap(({ entries }) => entries),
+      placed.slice(4).map((each) => doomed.includes(each) ? { ...each, entry: "twice" } : each),
+    );
   });
 
   await t.step("an append that lands without an answer is not made twice", async () => {
     const stream = streamOf(3);
     const publish = stream.publish.bind(stream);
-    const journal = new Journal<string>(stream);
+    const journal = journalOn(stream);
     const writer = await journal.claim(never, ignore);
     stream.publish = (data, after) => publish(data, after).then(() => Promise.reject(new Error("timeout")));
     await writer.append(["once"]);

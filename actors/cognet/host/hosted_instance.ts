@@ -36,6 +36,8 @@ export class HostedInstance implements InstanceId {
   isOverdue = false;
   /** It may have writes that the ledger hasn't decided yet. */
   hasWritten = true;
+  /** Its body was forgotten under it, so whatever its sandbox still makes of its past counts for nothing. */
+  isExpelled = false;
   pendingCalls = 0;
   lastMailMs = performance.now();
   standing: Standing = { clock: 0, seq: 0, ids: 0 };

@@ -100,8 +100,18 @@ export class Runner implements RoundListener {
     }
   }
 
+  /** Drops a body's instance at once, with its mail and any tick in progress. */
+  expel(body: string): void {
+    const instance = this.#instances.get(body);
+    if (!instance) return;
+    this.#discard(instance);
+    instance.isExpelled = true;
+    this.#instances.delete(body);
+  }
+
   finished(instance: HostedInstance, { tick, wakeAt, overdue, blobs }: Finished): Promise<void> | void {
     const accept = (): void => {
+      if (instance.isExpelled) return;
       this.setting.record(instance.entryOf(tick));
       instance.isOverdue = overdue === true;
       for (const call of tick.calls ?? []) if ("id" in call) this.#callSlowly(instance, call);
@@ -111,13 +121,14 @@ export class Runner implements RoundListener {
   }
 
   failed(instance: HostedInstance, failure: Failed, step: Step, crashed: boolean): void {
-    const parked = instance.fail(failure, step.clock, { crashed });
+    const parked = !instance.isExpelled && instance.fail(failure, step.clock, { crashed });
     if (!parked) return;
     this.setting.record(parked);
     if (instance.hasOwnWork) this.#setAlarm(instance, this.setting.wallMs() + instance.restMs);
   }
 
   left(instance: HostedInstance, mail: Mail): void {
+    if (instance.isExpelled) return;
     const change = mail.is === "event" ? mail.event.change : undefined;
     instance.reset(change?.action ?? "wake");
     if (mail.is !== "event" || !change) return instance.handled();
@@ -244,13 +255,14 @@ export class Runner implements RoundListener {
   /** An instance that has lost its sandbox boots again at once, unless it can wait for mail or is resting. */
   #restore(instance: HostedInstance): void {
     const isResting = !instance.isLoaded && instance.alarm.isSet;
-    if (instance.mailbox.length === 0 && instance.hasOwnWork && !isResting) this.wake(instance.body);
+    const isLeft = instance.isExpelled || isResting;
+    if (instance.mailbox.length === 0 && instance.hasOwnWork && !isLeft) this.wake(instance.body);
   }
 
   #review(instance: HostedInstance): void {
     if (instance.mailbox.length > 0 || instance.isOverdue) return;
     this.#ready.delete(instance);
-    if (instance.isAsleep && !instance.alarm.isSet) this.#instances.delete(instance.body);
+    if (instance.isAsleep && !instance.alarm.isSet && !instance.isExpelled) this.#instances.delete(instance.body);
   }
 
   #callSlowly(instance: HostedInstance, { id: call, request }: Extract<Call, { id: number }>): void {
@@ -267,7 +279,7 @@ export class Runner implements RoundListener {
   /** On a live body, wakes the instance at the wall time `atMs`. A recorded body's clock only moves with its events. */
   #setAlarm(instance: HostedInstance, atMs: number | undefined): void {
     const rings = atMs !== undefined && instance.view?.clock === "live" && !this.setting.context.signal.aborted;
-    instance.alarm.set(rings ? atMs : undefined);
+    instance.alarm.set(rings && !instance.isExpelled ? atMs : undefined);
   }
 
   #unloadIdle(): void {
@@ -281,13 +293,15 @@ export class Runner implements RoundListener {
 
   /** Forgets every instance, because the cognet was undeployed or the shard has gone. */
   #abandon(): void {
-    for (const instance of this.#instances.values()) {
-      if (instance.isLoaded) this.#sandbox?.orphans.push(instance.handle);
-      instance.discard();
-    }
+    for (const instance of this.#instances.values()) this.#discard(instance);
     this.#instances.clear();
     this.#ready.clear();
     this.#releaseSandbox();
+  }
+
+  #discard(instance: HostedInstance): void {
+    if (instance.isLoaded) this.#sandbox?.orphans.push(instance.handle);
+    instance.discard();
   }
 
   #releaseSandbox(): void {

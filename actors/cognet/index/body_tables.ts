@@ -1,5 +1,6 @@
 import type { Database } from "../../runtime/database.ts";
-import type { BodyEvent, FacetEntry, Mark } from "../record.ts";
+import { blobsIn } from "../entries.ts";
+import type { BodyEvent, FacetEntry, Mark, Sensed } from "../record.ts";
 
 export const bodySchema = `
   CREATE TABLE bodies (id TEXT PRIMARY KEY, n INTEGER, clock INTEGER, receivedMs INTEGER) WITHOUT ROWID;
@@ -14,7 +15,12 @@ export const bodySchema = `
   CREATE INDEX facets_by_body ON facets (body, name, n);
   CREATE TABLE events (position INTEGER PRIMARY KEY, body TEXT, n INTEGER, time INTEGER, json TEXT);
   CREATE INDEX events_by_body ON events (body, n, time);
+  CREATE TABLE refs (hash TEXT, body TEXT, position INTEGER, PRIMARY KEY (hash, body, position)) WITHOUT ROWID;
+  CREATE INDEX refs_by_position ON refs (position);
 `;
+
+/** A forgotten body keeps its row, so that its events go on being numbered from where they were. */
+const isKnown = "(receivedMs IS NOT NULL OR EXISTS (SELECT 1 FROM facets WHERE facets.body = bodies.id))";
 
 export interface BodyRow {
   id: string;
@@ -60,6 +66,14 @@ export class BodyTables {
       event.time,
       JSON.stringify(event),
     );
+    this.storeRefs(event.body, event.stimuli, position);
+  }
+
+  storeRefs(body: string, payloads: readonly Pick<Sensed, "ref">[], position: number): void {
+    if (!payloads.some(({ ref }) => ref)) return;
+    for (const hash of blobsIn(payloads)) {
+      this.db.run("INSERT OR IGNORE INTO refs VALUES (?, ?, ?)", hash, body, position);
+    }
   }
 
   setRow({ id, n, clock, receivedMs }: BodyRow): void {
@@ -92,17 +106,18 @@ export class BodyTables {
     );
   }
 
-  row(id: string): BodyRow | undefined {
-    return this.db.get<BodyRow>("SELECT * FROM bodies WHERE id = ?", id);
+  row(id: string): (BodyRow & { isKnown: 0 | 1 }) | undefined {
+    return this.db.get(`SELECT *, ${isKnown} AS isKnown FROM bodies WHERE id = ?`, id);
   }
 
   count(): number {
-    return this.db.get<{ n: number }>("SELECT count(*) AS n FROM bodies")?.n ?? 0;
+    return this.db.get<{ n: number }>(`SELECT count(*) AS n FROM bodies WHERE ${isKnown}`)?.n ?? 0;
   }
 
   /** In order, fetched as they are needed. */
   *ids(after = "", silentSince: number = Number.MAX_SAFE_INTEGER): Generator<string> {
-    const sql = "SELECT id FROM bodies WHERE id > ? AND (receivedMs IS NULL OR receivedMs < ?) ORDER BY id LIMIT 1000";
+    const sql = `SELECT id FROM bodies WHERE id > ? AND (receivedMs IS NULL OR receivedMs < ?) AND ${isKnown}
+      ORDER BY id LIMIT 1000`;
     for (let chunk; (chunk = this.db.all<{ id: string }>(sql, after, silentSince)).length > 0;) {
       for ({ id: after } of chunk) yield after;
     }

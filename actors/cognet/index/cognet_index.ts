@@ -1,8 +1,10 @@
 import type { Placed } from "../../../streams/journal.ts";
 import { limits } from "../../../streams/limits.ts";
 import { type Refusal, refuse } from "../../refusal.ts";
+import { blanksSchema } from "../../runtime/blanks.ts";
 import type { Database } from "../../runtime/database.ts";
 import { logOf } from "../entries.ts";
+import { applyErase, applyForgetBody } from "../erasure/tables.ts";
 import type { CognetEntry, DeployEntry, MemoryWrite, ParamsEntry, TickEntry } from "../record.ts";
 import { Checkpoints, checkpointSchema } from "../retention/checkpoints.ts";
 import type { Logged } from "../sandbox/protocol.ts";
@@ -19,7 +21,7 @@ export const cognetSchema = `
   CREATE TABLE parked (id TEXT PRIMARY KEY, position INTEGER, cognet TEXT, body TEXT) WITHOUT ROWID;
   CREATE INDEX parked_by_instance ON parked (body, cognet, position);
   CREATE TABLE outbox (position INTEGER PRIMARY KEY);
-  ${bodySchema} ${instanceSchema} ${checkpointSchema}
+  ${bodySchema} ${instanceSchema} ${checkpointSchema} ${blanksSchema}
 `;
 
 /** A tick's reads and writes on their way to the ledger, with what their receipt says. */
@@ -47,6 +49,8 @@ export class CognetIndex {
   readonly checkpoints: Checkpoints;
   /** The journal position of the last tick. */
   end: number;
+  /** The position at which a body was last forgotten, if that was since the index was opened. */
+  forgottenAt = 0;
 
   constructor(readonly db: Database) {
     this.bodies = new BodyTables(db);
@@ -90,6 +94,13 @@ export class CognetIndex {
         return void this.db.run("DELETE FROM outbox WHERE position <= ?", entry.position);
       case "discard":
         return void this.db.run("DELETE FROM parked WHERE id = ?", entry.parked);
+      case "forgetBody":
+        this.forgottenAt = position;
+        return applyForgetBody(this, entry);
+      case "erase":
+        return applyErase(this, entry);
+      case "blank":
+        return;
       default:
         return this.checkpoints.apply(entry, position);
     }
@@ -156,7 +167,10 @@ export class CognetIndex {
   #applyTick(entry: TickEntry, position: number): void {
     this.instances.applyTick(entry, position);
     this.end = position;
-    if (entry.outputs) this.db.run("INSERT INTO emitted VALUES ('outputs', ?, ?)", position, entry.body);
+    if (entry.outputs) {
+      this.db.run("INSERT INTO emitted VALUES ('outputs', ?, ?)", position, entry.body);
+      this.bodies.storeRefs(entry.body, entry.outputs.map(({ data }) => data), position);
+    }
     if (entry.telemetry) this.db.run("INSERT INTO emitted VALUES ('telemetry', ?, ?)", position, entry.body);
     this.list(entry, position, {
       undelivered: isForLedger(entry) && !entry.delivered,

@@ -77,6 +77,10 @@ export class InstanceTables {
     return this.db.all<{ json: string }>("SELECT json FROM instances ORDER BY id").map(({ json }) => JSON.parse(json));
   }
 
+  ofBody(body: string): InstanceRow[] {
+    return this.db.all<InstanceId>("SELECT cognet, body FROM instances WHERE body = ?", body).map((id) => this.get(id));
+  }
+
   store(row: InstanceRow, table: "stored" | "base_stored" = "stored"): [key: string, value: string][] {
     const values = this.db.all<{ key: string; value: string }>(
       `SELECT key, value FROM ${table} WHERE instance = ?`,

@@ -1,13 +1,14 @@
 import type { CognetIndex } from "../index/cognet_index.ts";
 import type { CognetEntry } from "../record.ts";
-import type { CheckpointEntry, RetentionEntry, Saved } from "./record.ts";
+import { bodyOf, type CheckpointEntry, type RetentionEntry, type Saved } from "./record.ts";
 import { load, rebase } from "./snapshot.ts";
 
-/** `pins` is the position of the earlier entry that a saved piece keeps alive. */
+/** `pins` is the position of the earlier entry that a saved piece keeps alive. A restored piece has the checkpoint 0. */
 export const checkpointSchema = `
   CREATE TABLE checkpoints (position INTEGER PRIMARY KEY, time INTEGER, lastEmitted INTEGER, usable INTEGER);
-  CREATE TABLE saved (position INTEGER PRIMARY KEY, checkpoint INTEGER, pins INTEGER, json TEXT);
+  CREATE TABLE saved (position INTEGER PRIMARY KEY, checkpoint INTEGER, pins INTEGER, body TEXT, json TEXT);
   CREATE INDEX saved_by_checkpoint ON saved (checkpoint, pins);
+  CREATE INDEX saved_by_pin ON saved (pins) WHERE pins IS NOT NULL;
   CREATE TABLE retention (id INTEGER PRIMARY KEY, json TEXT);
 `;
 
@@ -88,9 +89,17 @@ export class Checkpoints {
       load(this.index, saved, restored && position);
       rebase(this.index, saved);
     }
-    if (restored) return this.#update({ hasBegun: true, hasNews: true });
-    const pins = saved.is === "entry" ? saved.position : null;
-    db.run("INSERT INTO saved VALUES (?, ?, ?, ?)", position, this.#open.position, pins, JSON.stringify(saved));
+    if (restored) this.#update({ hasBegun: true, hasNews: true });
+    const pins = saved.is !== "entry" ? null : restored ? position : saved.position;
+    const checkpoint = restored ? 0 : this.#open.position;
+    db.run(
+      "INSERT INTO saved VALUES (?, ?, ?, ?, ?)",
+      position,
+      checkpoint,
+      pins,
+      bodyOf(saved),
+      JSON.stringify(saved),
+    );
   }
 
   /** Deletes some of what was trimmed. True if there is more. */
@@ -100,7 +109,8 @@ export class Checkpoints {
     const unpinned = "position < ?1 AND NOT EXISTS (SELECT 1 FROM saved WHERE checkpoint = ?1 AND pins = old.position)";
     const doomed = [
       ...["events", "ticks", "facets"].map((table) => [table, "position", unpinned] as const),
-      ["saved", "position", "position < ?1"],
+      ...["saved", "blanks"].map((table) => [table, "position", "position < ?1"] as const),
+      ["refs", "hash, body, position", unpinned],
       ["emitted", "kind, position", "kind IN ('outputs', 'telemetry') AND position < ?1"],
       ["stimulus_ids", "body, id", "position < ?1"],
     ] as const;

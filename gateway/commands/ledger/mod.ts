@@ -2,16 +2,22 @@ import type { AddCommands } from "../program.ts";
 import { addFactQueries } from "./facts.ts";
 import { addNotes } from "./notes.ts";
 import { addPolicy } from "./policy.ts";
+import { addErasure } from "./forget.ts";
 import { addProbes } from "./probe.ts";
 import { addRecall } from "./recall.ts";
+import { addProvenance } from "./provenance.ts";
 import { addSlotViews } from "./slots.ts";
 import { addTransfer } from "./transfer.ts";
+import { addUndo } from "./undo.ts";
 import { addFactWrites } from "./writes.ts";
 
 export const ledgerCommands: AddCommands[] = [
   addFactQueries,
   addSlotViews,
   addFactWrites,
+  addProvenance,
+  addUndo,
+  addErasure,
   addNotes,
   addRecall,
   addPolicy,

@@ -35,7 +35,7 @@ export function addFactWrites(program: Command): void {
     .option("--ttl <duration>", "believe nothing once this long has passed, such as 15m", duration)
     .action(async (subject: Argument, predicate: Argument, value: Argument, flags: WriteFlags & { ttl?: number }) => {
       const fact = { ...contentOf(flags, subject, predicate, value), ttlMs: flags.ttl };
-      show(await (await apiOf(flags)).call("setFact", fact, flags), flags);
+      showWrite(await (await apiOf(flags)).call("setFact", fact, flags), flags);
     });
 
   valueCommand(program, "assert", "start a new timeline with a fact, or continue one")
@@ -43,7 +43,7 @@ export function addFactWrites(program: Command): void {
     .action(
       async (subject: Argument, predicate: Argument, value: Argument, flags: WriteFlags & { supersedes?: string }) => {
         const fact = { ...contentOf(flags, subject, predicate, value), supersedes: flags.supersedes };
-        show(await (await apiOf(flags)).call("assertFact", fact, flags), flags);
+        showWrite(await (await apiOf(flags)).call("assertFact", fact, flags), flags);
       },
     );
 
@@ -57,14 +57,10 @@ export function addFactWrites(program: Command): void {
           predicate: required("predicate", flags.predicate, predicate),
         }
         : { subject: flags.subject ?? subject, predicate: flags.predicate ?? predicate };
-      show(await (await apiOf(flags)).call("endFact", { ...topic, factId, space, validFrom, validTo }, flags), flags);
-    });
-
-  clientCommand(program, "retract <factId>", "say that a fact should never have been believed")
-    .requiredOption("--reason <text>", "why")
-    .option("--idempotency-key <key>", "makes the command safe to repeat")
-    .action(async (factId: string, flags: WriteFlags & { reason: string }) => {
-      show(await (await apiOf(flags)).call("retractFact", { factId, reason: flags.reason }, flags), flags);
+      showWrite(
+        await (await apiOf(flags)).call("endFact", { ...topic, factId, space, validFrom, validTo }, flags),
+        flags,
+      );
     });
 }
 
@@ -107,6 +103,6 @@ function contentOf(
 
 const verbs = { assert: "Asserted", set: "Set", end: "Ended", retract: "Retracted" };
 
-function show(event: EventView & { kind: keyof typeof verbs }, { json }: ClientFlags): void {
+export function showWrite(event: EventView & { kind: keyof typeof verbs }, { json }: ClientFlags): void {
   print(json ? safeJson(event) : inert(`${verbs[event.kind]} ${describeEvent(event)} (fact ${idOf(event)})`));
 }

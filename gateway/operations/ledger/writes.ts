@@ -1,9 +1,12 @@
 import { check } from "../../../actors/fields.ts";
 import type { Outcome } from "../../../actors/ledger/command.ts";
+import { unknownFact } from "../../../actors/ledger/decide.ts";
 import { isWrite } from "../../../actors/ledger/entry.ts";
+import { link } from "../../../actors/ledger/provenance/views.ts";
 import {
   assertFields,
   endFields,
+  externalIdOf,
   retractFields,
   setFields,
   type WriteRequest,
@@ -19,11 +22,12 @@ import {
   setView,
   showEvent,
 } from "../../../actors/ledger/views.ts";
-import { isRefusal, type Refusal, refuse } from "../../../actors/refusal.ts";
+import { isRefusal, quote, type Refusal, refuse } from "../../../actors/refusal.ts";
 import { z } from "../../../deps.ts";
 import { limits } from "../../../streams/limits.ts";
 import { problemOf, problemView } from "../../http/problem.ts";
 import { type Call, defineOperation } from "../../operation.ts";
+import { cascade, cascadeView } from "../governance/undo.ts";
 import { originOf } from "./session.ts";
 
 export const assertFact = defineOperation({
@@ -69,9 +73,22 @@ export const retractFact = defineOperation({
   action: writeRequests.retract.action,
   right: "write",
   reaches: "ledger",
-  input: writeRequests.retract.schema,
-  output: retractView,
-  run: (request, call) => writeAs("retract", request, call),
+  input: retractFields.extend({ cascade: link.optional().meta({ description: "Also what followed from it." }) }),
+  output: retractView.extend({ cascade: cascadeView.optional() }).meta({ id: "Retraction" }),
+  run: async (fields, call) => {
+    const [{ factId, reason }, externalId] = [fields, externalIdOf(fields)];
+    if (!fields.cascade) return await writeAs("retract", { op: "retract", factId, reason, externalId }, call);
+    const { reader } = call.platform;
+    if ((await reader.locate([factId])).get(factId)?.kind === "note") {
+      return unknownFact(`Cannot retract ${quote(factId)}`);
+    }
+    const report = await cascade({ factId, reason, externalId, cascade: fields.cascade, dryRun: false }, call);
+    if (isRefusal(report)) return report;
+    // The fact may have been retracted before, and the cascade asked for afterwards.
+    const history = await reader.history(factId);
+    const event = isRefusal(history) ? undefined : history.findLast((event) => event.kind === "retract");
+    return event ? { ...event, cascade: report } : unexpected("no retraction");
+  },
 });
 
 export const batchItem = z.discriminatedUnion("op", [

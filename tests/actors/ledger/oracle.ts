@@ -1,6 +1,6 @@
 /** The one rule by brute force, sharing no code with the indexed one. The order of `events` is that of recording. */
 
-import type { LedgerEvent, WriteEvent } from "../../../actors/ledger/entry.ts";
+import { isWrite, type LedgerEvent, type WriteEvent } from "../../../actors/ledger/entry.ts";
 
 export interface Belief {
   factId: string;
@@ -26,8 +26,12 @@ function winnerAt(entries: WriteEvent[], at: number): WriteEvent | undefined {
 /** Every believed stretch of one timeline, found by asking the rule at each instant that any entry names. */
 export function stretchesOf(events: LedgerEvent[], txAt: number, attestedOnly = false) {
   const known = events.filter(({ txTime }) => txTime <= txAt);
-  const retracted = new Set(known.filter(({ kind }) => kind === "retract").map(({ factId }) => factId));
-  const entries = known.filter((event) => event.kind !== "retract")
+  const retracted = new Set<string>();
+  for (const event of known) {
+    if (event.kind === "retract") retracted.add(event.factId);
+    if (event.kind === "reinstate") retracted.delete(event.factId);
+  }
+  const entries = known.filter(isWrite)
     .filter(({ factId, trust }) => !retracted.has(factId) && (!attestedOnly || trust === "attested"));
   const named = entries.flatMap(({ validFrom, validTo, ttlMs = 0 }) => [validFrom, validTo ?? validFrom + ttlMs]);
   const runs: { factId?: string; from: number; to: number }[] = [];

@@ -1,0 +1,90 @@
+import { type Command, Option } from "../../../deps.ts";
+import type { OutputOf } from "../../client/api.ts";
+import { apiOf, clientCommand, type ClientFlags, instant, UsageError } from "../options.ts";
+import { count, inert, print, printError, safeJson } from "../terminal.ts";
+import { showWrite } from "./writes.ts";
+
+interface UndoFlags extends ClientFlags {
+  reason: string;
+  idempotencyKey?: string;
+}
+
+interface RetractFlags extends UndoFlags {
+  cascade?: "declared" | "possible";
+  dryRun?: boolean;
+  actor?: string;
+  cognet?: string;
+  codeVersion?: string;
+  txFrom?: number;
+  txTo?: number;
+}
+
+export function addUndo(program: Command): void {
+  undoCommand(
+    program,
+    "retract [factId]",
+    "say that a fact, or all that one writer wrote, should never have been believed",
+  )
+    .addOption(new Option("--cascade <link>", "also what followed from it").choices(["declared", "possible"]))
+    .option("--dry-run", "only say what would be retracted")
+    .option("--actor <actor>", "all that this actor wrote, in place of one fact")
+    .option("--cognet <name>", "all that this cognet wrote")
+    .option("--code-version <hash>", "only this version of the cognet")
+    .option("--tx-from <time>", "only what was recorded from this time on", instant)
+    .option("--tx-to <time>", "only what was recorded before this time", instant)
+    .action(async (factId: string | undefined, flags: RetractFlags) => {
+      const { reason, cascade, dryRun, actor, cognet, codeVersion: version, txFrom, txTo } = flags;
+      if ([factId, actor, cognet].filter((given) => given !== undefined).length !== 1) {
+        throw new UsageError("Cannot retract: name exactly one of a fact, --actor and --cognet.");
+      }
+      const api = await apiOf(flags);
+      if (factId === undefined || (cascade ?? dryRun ?? version ?? txFrom ?? txTo) !== undefined) {
+        const request = { factId, actor, cognet, version, txFrom, txTo, reason, cascade, dryRun };
+        return showCascade(await api.call("retractAll", request, flags), flags);
+      }
+      showWrite(await api.call("retractFact", { factId, reason }, flags), flags);
+    });
+
+  undoCommand(program, "reinstate [factId]", "reverse the retraction of a fact, or a whole cascade")
+    .option("--cascade <cascadeId>", "all that this cascade retracted, in place of one fact")
+    .action(async (factId: string | undefined, flags: UndoFlags & { cascade?: string }) => {
+      const { cascade: cascadeId, reason } = flags;
+      if ((factId === undefined) === (cascadeId === undefined)) {
+        throw new UsageError("Cannot reinstate: name either a fact or --cascade.");
+      }
+      const changed = await (await apiOf(flags)).call("reinstate", { factId, cascadeId, reason }, flags);
+      print(flags.json ? safeJson(changed) : `Reinstated ${tally(changed)}`);
+      showRefused(changed);
+    });
+}
+
+function undoCommand(program: Command, usage: string, description: string): Command {
+  return clientCommand(program, usage, description)
+    .requiredOption("--reason <text>", "why")
+    .option("--idempotency-key <key>", "makes the command safe to repeat");
+}
+
+function showCascade(cascade: OutputOf<"retractAll">, { json }: ClientFlags): void {
+  const { dryRun, reached, cascadeId, facts, notes, outputs, instances } = cascade;
+  if (json) print(safeJson(cascade));
+  else {
+    print(`${dryRun ? "Would retract" : "Retracted"} ${tally(cascade)}, of all that was recorded by ${reached}`);
+    for (const factId of facts) print(inert(`  ${factId}`));
+    for (const { subject, name } of notes) print(inert(`  the note ${name} of ${subject}`));
+    if (outputs > 0) print(`${count(outputs, "output")} had followed, which nothing can take back.`);
+    for (const { cognet, body } of instances) print(inert(`The instance of ${cognet} on ${body} may still hold it.`));
+    if (cascadeId && facts.length + notes.length > 0) {
+      print(`To reverse this: ganglion reinstate --cascade ${cascadeId} --reason TEXT`);
+    }
+  }
+  showRefused(cascade);
+}
+
+function tally({ facts, notes }: OutputOf<"reinstate">): string {
+  return count(facts.length, "fact") + (notes.length > 0 ? ` and ${count(notes.length, "note")}` : "");
+}
+
+function showRefused({ refused }: OutputOf<"reinstate">): void {
+  for (const { detail } of refused) printError(inert(detail));
+  if (refused.length > 0) Deno.exitCode = 1;
+}

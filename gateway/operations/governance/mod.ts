@@ -1,0 +1,6 @@
+import { blastRadius } from "./blast_radius.ts";
+import { forget, signingKey } from "./forget.ts";
+import { reinstate, retractAll } from "./undo.ts";
+import { whyFact } from "./why.ts";
+
+export const governanceOperations = { whyFact, blastRadius, retractAll, reinstate, forget, signingKey };
