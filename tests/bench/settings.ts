@@ -35,7 +35,9 @@ export function readSettings(args: string[]): Settings {
 
   const unknown = command.args.find((word) => meantBy(word).length === 0);
   if (unknown) command.error(`Cannot measure ${unknown}: there is no such row. --help lists them.`, { exitCode: 2 });
-  const named = command.args.length > 0 ? command.args.flatMap(meantBy) : names.filter((name) => name !== "soak");
+  const named = command.args.length > 0
+    ? command.args.flatMap(meantBy)
+    : names.filter((name) => !name.startsWith("soak"));
   const wanted = named.flatMap((name) => [name, ...(rows[name].ratios ?? []).map(({ to }) => to).filter(isRow)]);
   const isLeftOut = (name: string) => (!restate && name.startsWith("restate")) || (!floor && name.startsWith("floor"));
   return { ...flags, rows: new Set(wanted.filter((name) => !isLeftOut(name))) };
