@@ -70,7 +70,9 @@ function fetchLibraries(deno, folder) {
     encoding: "utf8",
   });
   if (status === 0) return writeFileSync(marker, "");
-  const cause = error?.message ?? stderr.replace(/^error: /, "").replaceAll(/\s+/g, " ").trim();
+  // Deno numbers the causes of an error, and the first says all that the others do.
+  const cause = error?.message ??
+    stderr.replace(/^error: |\s+1: [^]*/g, "").replace(/\s+0:/, ":").replaceAll(/\s+/g, " ").trim();
   throw new Error(`Cannot fetch Ganglion's libraries: ${cause}. Check that npm's registry can be reached.`);
 }
 
