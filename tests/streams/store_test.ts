@@ -62,21 +62,29 @@ Deno.test("a store on a real server", async (t) => {
     assertEquals(commits.flatMap(({ abandoned = [] }) => abandoned), [2 * 2 ** 16]);
   });
 
-  await t.step("a redacted entry keeps its place, at the start of a journal, in a long run and on its own", async () => {
-    const journal = store.journal<string>({ kind: "cognet", partition: 0 });
-    const writer = await journal.claim(never, ignore);
-    const placed = [];
-    for (let i = 0; i < 60; i++) placed.push(...(await writer.append([`a${i}`, `b${i}`])).entries);
-    await writer.append([]);
-    await journal.trim(placed[4].position);
-    const doomed = placed.slice(4).filter((_, i) => i < 70 ? i % 2 === 0 : i % 9 === 0 || i === 115);
-    for (const json of ['"once"', '"twice"']) await journal.redact(doomed.map(({ position }) => ({ position, json })), never);
-    const commits = (await Array.fromAsync(journal.read(await journal.trimmedSeq(), writer.seq - 1))).flat();
-    assertEquals(
-      commits.flatMap(({ entries }) => entries),
-      placed.slice(4).map((each) => doomed.includes(each) ? { ...each, entry: "twice" } : each),
-    );
-  });
+  await t.step(
+    "a redacted entry keeps its place, at the start of a journal, in a long run and on its own",
+    async () => {
+      const journal = store.journal<string>({ kind: "cognet", partition: 0 });
+      const writer = await journal.claim(never, ignore);
+      const placed = [];
+      for (let i = 0; i < 60; i++) placed.push(...(await writer.append([`a${i}`, `b${i}`])).entries);
+      await writer.append([]);
+      await journal.trim(placed[4].position);
+      const doomed = placed.slice(4).filter((_, i) => i < 70 ? i % 2 === 0 : i % 9 === 0 || i === 115);
+      for (const json of ['"once"', '"twice"']) {
+        await journal.redact(
+          doomed.map(({ position }) => ({ position, json })),
+          never,
+        );
+      }
+      const commits = (await Array.fromAsync(journal.read(await journal.trimmedSeq(), writer.seq - 1))).flat();
+      assertEquals(
+        commits.flatMap(({ entries }) => entries),
+        placed.slice(4).map((each) => doomed.includes(each) ? { ...each, entry: "twice" } : each),
+      );
+    },
+  );
 
   await t.step("an append that lands without an answer is not made twice", async () => {
     const stream = streamOf(3);

@@ -57,6 +57,19 @@ Deno.test("mirrors of the ledger in LangGraph's store and in mem0", async (t) =>
     assertEquals(errors, []);
   });
 
+  await t.step("a reinstated fact returns, and a forgotten one leaves no blank and brings nothing back", async () => {
+    await set("r", "city", "Oslo");
+    const factId = await set("r", "city", "Rome");
+    await retract(factId);
+    await synced("r", ["city: Oslo"]);
+    await api.call("reinstate", { factId, reason: "right after all" });
+    await synced("r", ["city: Rome"]);
+    const [{ id }] = (await memory.getAll({ filters: { user_id: "r" } })).results;
+    await api.call("forget", { factId, reason: "asked to" });
+    await synced("r", []);
+    assertEquals(await memory.history(id), []);
+  });
+
   await t.step("other entries and other spaces are left alone", async () => {
     const factId = await set("b", "city", "Oslo");
     await set("b", "secret", "plan", { space: "private" });
@@ -79,19 +92,22 @@ Deno.test("mirrors of the ledger in LangGraph's store and in mem0", async (t) =>
     }
   });
 
-  await t.step("what was retracted while the stores were down goes once they are back", async () => {
+  await t.step("what was retracted or forgotten while the stores were down goes once they are back", async () => {
     await set("c", "city", "Oslo");
     const rome = await set("c", "city", "Rome");
-    await sync();
+    await set("gone", "city", "Bern");
+    await set("gone", "pet", "cat");
+    await synced("gone", ["city: Bern", "pet: cat"]);
     const before = await bookmarks();
     graph.isCutOff = true;
     await memory.kill();
     await retract(rome);
+    await api.call("forget", { subject: "gone", reason: "asked to" });
     await syncFails('Cannot mirror "city" of "c": the store is down');
     assertEquals(await bookmarks(), before);
     graph.isCutOff = false;
     memory.restart();
-    await eventually(() => holds("c", ["city: Oslo"]));
+    await eventually(() => holds("c", ["city: Oslo"]).then(() => holds("gone", [])));
   });
 
   await t.step("a crash between a write and the bookmark doubles nothing", async () => {

@@ -68,6 +68,15 @@ Deno.test("the extractor", async (t) => {
     assertEquals((await believed("fan"))["preference.1"], { dislikes: "tea" });
   });
 
+  await t.step("a forgotten like leaves no trace in the ledger, and can be learned again", async () => {
+    await say("shy", "I like polka.");
+    const [{ factId }] = await ledger.asOf({ subject: "shy" });
+    await api.call("forget", { factId, reason: "asked to" });
+    assert(!JSON.stringify(await ledger.events({ subject: "shy" })).includes("polka"));
+    await say("shy", "I like polka.");
+    assertEquals(await believed("shy"), { "preference.1": null, "preference.2": { likes: "polka" } });
+  });
+
   await t.step("a late turn fills in the past, and a slot that is in use is never taken", async () => {
     await ledger.set({ subject: "late", predicate: "preference.1", value: { likes: "rain" } });
     await say("late", "I hate golf. I live in Rome.", { time: "2020-02-01" });
