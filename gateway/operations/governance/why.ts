@@ -54,7 +54,11 @@ export const whyFact = defineOperation({
       const found = recorded.get(id);
       return found && isSource(found.event) ? [{ event: found.event, retracted: found.retracted, link }] : [];
     });
-    const shown = sources.slice(0, limit).map((source) => ({ ...source, from: source.event.derivedFrom ?? [] }));
+    const page = sources.slice(0, limit);
+    const visible = reader.scope && await reader.locate(page.flatMap(({ event }) => event.derivedFrom ?? []));
+    const shown = page.map((source) => (
+      { ...source, from: source.event.derivedFrom?.filter((id) => visible?.has(id) ?? true) ?? [] }
+    ));
     const why = {
       fact: isWrite(event) ? showFact(event, event.validFrom, event.validTo) : null,
       note: event.kind === "note" ? showNoteRef(event) : null,

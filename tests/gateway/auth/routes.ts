@@ -16,8 +16,8 @@ export type Hidden = Record<
  */
 type Table = { [Name in keyof Operations]?: [needs: string, ...requests: InputOf<Name>[]] };
 
-/** `openFactId` is one that every token may see. It was derived from a hidden fact, and another hidden one from it. */
-export function routes(hidden: Hidden, openFactId: string): Table {
+/** Every token may see the `open` fact, and the note that was derived from it. Hidden facts lie before and behind it. */
+export function routes(hidden: Hidden, open: { factId: string; revisionId: string }): Table {
   const { space, subject, predicate, factId, revisionId, blob, parkedId, tokenId } = hidden;
   const [body, reason, cognet] = [subject, "a test", "teller"];
   const [place, topic, note] = [{ subject, space }, { subject, space, predicate }, {
@@ -33,17 +33,24 @@ export function routes(hidden: Hidden, openFactId: string): Table {
     assertFact: ["write", { ...topic, value: 1 }, { ...own, supersedes: factId }, { ...own, derivedFrom: [factId] }],
     setFact: ["write", { ...topic, value: 1 }, { ...own, derivedFrom: [revisionId] }],
     endFact: ["write", topic, { factId }],
-    retractFact: ["write", { factId, reason }],
+    retractFact: ["write", { factId, reason }, { factId, reason, cascade: "declared" }],
     writeBatch: ["write", { writes: [{ op: "set", ...topic, value: 1 }, { op: "retract", factId, reason }] }],
     recordStateEvent: ["write", { ...place, slot: predicate, new: 1 }],
     factsAsOf: ["read", {}, place, { subject }],
     timeline: ["read", { subjects: "*", predicate }, topic],
-    factHistory: ["read", { factId }, { factId: openFactId }],
+    factHistory: ["read", { factId }, { factId: open.factId }],
     stateChain: ["read", {}, place, { subject }],
     ledgerEvents: ["read", {}, place, { contains: hidden.value }],
     listSubjects: ["read", {}, { subject }, { limit: 1 }],
     importLedger: ["admin", { events: [] }],
     exportLedger: ["read", {}],
+
+    whyFact: ["read", { factId }, { factId: revisionId }, { factId: open.factId }, { factId: open.revisionId }],
+    blastRadius: ["read", { factId }, { factId: open.factId }],
+    retractAll: ["write", { factId, reason, cascade: "possible" }, { actor: "system", reason, dryRun: true }, { factId: open.factId, reason, cascade: "possible", dryRun: true }],
+    reinstate: ["write", { factId, reason }, { cascadeId: factId, reason }],
+    forget: ["admin", { factId, reason }],
+    signingKey: ["public", {}],
 
     readPolicy: ["read blind", {}],
     testPolicy: ["read blind inert", { action: "set", trust: "claimed", ...topic }],

@@ -35,7 +35,14 @@ Deno.test("every route checks its caller", async (t) => {
   const openId = (await node.ledger.set(open)).fact.factId;
   await node.ledger.assert({ subject, space, predicate, value, derivedFrom: [openId] });
   const sources = [fact.factId, written.revisionId, openId];
-  await node.api.call("writeNote", { subject: "open-1", space: "open", name: "memo", text: "t", derivedFrom: sources });
+  const memo = await node.api.call("writeNote", {
+    subject: "open-1",
+    space: "open",
+    name: "memo",
+    text: "t",
+    derivedFrom: sources,
+  });
+  const visible = { factId: openId, revisionId: memo.revisionId };
   await node.deploy("teller", { "main.ts": teller });
   const ref = await node.api.call("uploadBlob", { bytes: new TextEncoder().encode(value), mime: "image/png" });
   for (const stimulus of [{ channel: "/camera", ref }, { channel: "/fail", content: value }]) {
@@ -63,8 +70,8 @@ Deno.test("every route checks its caller", async (t) => {
   const served = Object.values<Record<string, { operationId: string }>>(document.paths)
     .flatMap(Object.values).map(({ operationId }): string => operationId);
   const [table, decoys] = [
-    new Map(Object.entries(routes(hidden, openId))),
-    new Map(Object.entries(routes(absent, openId))),
+    new Map(Object.entries(routes(hidden, visible))),
+    new Map(Object.entries(routes(absent, visible))),
   ];
   const byName = new Map<string, Operation>(Object.entries(operations));
   const rows = Array.from(table, ([name, [needs, ...requests]]) => {
@@ -161,8 +168,8 @@ Deno.test("every route checks its caller", async (t) => {
       }
       assertEquals((await limited.http("GET", "/metrics")).status, 403);
       assertEquals((await limited.ledger.asOf()).map(({ value }) => value), ["plain"]);
-      const memo = await limited.api.call("readNote", { subject: "open-1", space: "open", name: "memo" });
-      assertEquals(memo.derivedFrom, [openId]);
+      const { derivedFrom } = await limited.api.call("readNote", { subject: "open-1", space: "open", name: "memo" });
+      assertEquals(derivedFrom, [openId]);
       const after = await everything();
       assertEquals(mayKnowBodies ? after[0] : after, mayKnowBodies ? before[0] : before);
     });
