@@ -9,6 +9,7 @@ const hints: Record<string, string | undefined> = {
   too_large: "Send less, or split it into several facts or notes.",
   unauthorized: "Don't call again. Tell the user that this MCP server needs a valid token in its configuration.",
   forbidden: "Don't call again, or look for a way round. Tell the user what was not allowed.",
+  policy_denied: "Don't call again, or look for a way round. Tell the user what the operator's policy refused.",
   fact_unknown: "Take a factId from memory_read or from the result of a write.",
   fact_retracted: "memory_history shows why it was retracted, and memory_read what is believed now.",
   fact_superseded: "Find the current fact with memory_read, and use its factId.",
