@@ -38,7 +38,7 @@ export class Bench {
 
   /** A node that is stopped in good order, so that a profiler can write its file. */
   async node(dataDir: string, flags: string[] = []) {
-    const node = await spawnNode(dataDir, flags, { denoFlags: this.settings.denoFlag });
+    const node = await spawnNode(dataDir, flags, { denoFlags: this.settings.denoFlag, startMsMax: 600_000 });
     const stop = async () => void await node.kill("SIGTERM");
     /** The sum of one of the node's own counts over its shards. */
     const total = async (gauge: string) => {

@@ -10,6 +10,8 @@ interface Options {
   cwd?: string;
   /** For Deno itself, such as a profiler's. */
   denoFlags?: string[];
+  /** How long a node may take to listen. */
+  startMsMax?: number;
 }
 
 /** Starts `ganglion` as a process of its own. What it has printed so far is in `stdout` and `stderr`. */
@@ -49,7 +51,7 @@ export async function spawnNode(dataDir: string, flags: string[] = [], options?:
     const url = /listening on (\S+)/.exec(process.printed.stdout)?.[1];
     assert(url || process.printed.stderr.startsWith("Cannot"), `The node has not started: ${process.printed.stderr}`);
     return url;
-  }, 60_000);
+  }, options?.startMsMax ?? 60_000);
   const url = await listening.catch(() => undefined);
   if (!url) throw new Error(`The node did not start: ${(await process.kill("SIGKILL")).stderr}`);
   return { ...process, ...doors(url) };
