@@ -21,7 +21,9 @@ const length = fc.oneof(upTo(5), upTo(100), upTo(35).map((power) => 2 ** power))
 
 const step = (instant: fc.Arbitrary<number>) =>
   fc.record({
-    what: fc.noBias(fc.constantFrom(..."set set set set set ttl bounded bounded end gap retract retract".split(" "))),
+    what: fc.noBias(
+      fc.constantFrom(..."set set set set set ttl bounded bounded end gap retract retract reinstate".split(" ")),
+    ),
     at: instant,
     length,
     pick: upTo(1_000),
@@ -43,7 +45,7 @@ export function histories(instant: fc.Arbitrary<number>, minLength: number, maxL
 export type History = ReturnType<typeof histories> extends fc.Arbitrary<infer Value> ? Value : never;
 
 export function eventsOf({ steps, tx }: History, subject: string): LedgerEvent[] {
-  const standing: string[] = [];
+  const [standing, retracted]: string[][] = [[], []];
   const ordered = tx === "with valid time" ? steps.toSorted((a, b) => a.at - b.at) : steps;
   return ordered.map(({ what, at, length, pick, trust }, i): LedgerEvent => {
     const eventId = `${subject}/${i}`;
@@ -59,7 +61,16 @@ export function eventsOf({ steps, tx }: History, subject: string): LedgerEvent[]
       receipt: { id: "r" },
     };
     const [factId] = what === "retract" ? standing.splice(pick % standing.length, 1) : [];
-    if (factId !== undefined) return { ...common, kind: "retract", factId, reason: "wrong" };
+    if (factId !== undefined) {
+      retracted.push(factId);
+      return { ...common, kind: "retract", factId, reason: "wrong" };
+    }
+    // A reinstatement that was stamped before its retraction would mean nothing.
+    const [back] = what === "reinstate" && tx !== "shuffled" ? retracted.splice(pick % retracted.length, 1) : [];
+    if (back !== undefined) {
+      standing.push(back);
+      return { ...common, kind: "reinstate", factId: back, reason: "right" };
+    }
     standing.push(eventId);
     return {
       ...common,

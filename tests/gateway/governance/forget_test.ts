@@ -7,7 +7,7 @@ import { ganglion } from "../../support/command.ts";
 import { eventually } from "../../support/eventually.ts";
 import { type TestNode, testNode } from "../../support/node.ts";
 import { scratch } from "../../support/scratch.ts";
-import { filesHolding } from "./disk.ts";
+import { filesHolding } from "../../support/disk.ts";
 
 /** The secret is made of a number, so that it is neither in the code nor in a stimulus. */
 const secretOf = (n: number) => `secret-${(n * 7919).toString(36)}-${n}`;
