@@ -1,3 +1,4 @@
+import { unsweptCount } from "../../runtime/blanks.ts";
 import type { Database } from "../../runtime/database.ts";
 import { Pacer } from "../../runtime/paging.ts";
 import type { NoteEvent } from "../entry.ts";
@@ -40,7 +41,7 @@ export class WordIndex {
   /** Takes a step. The file is only swept once this is false, so then nothing but erasures may keep it true. */
   tidy(): boolean {
     const next = this.#step();
-    return next === 0 || (next !== undefined && !this.db.peek("SELECT 1 FROM unswept WHERE count > 0"));
+    return next === 0 || (next !== undefined && unsweptCount(this.db) === 0);
   }
 
   /** Resolves once all that is committed now can be found. */
