@@ -1,6 +1,6 @@
-import { loadEsbuild } from "../../../deps.ts";
 import { Failure } from "../../../streams/failure.ts";
 import type { Artifact } from "./artifact.ts";
+import { withEsbuild } from "./esbuild_service.ts";
 import { type Layout, readLayout } from "./layout.ts";
 import { typeCheck } from "./type_check.ts";
 
@@ -23,28 +23,29 @@ export async function buildCognet(path: string): Promise<Build> {
 }
 
 async function bundle(layout: Layout): Promise<Artifact | { errors: string[] }> {
-  const esbuild = await loadEsbuild();
   try {
-    const { outputFiles } = await esbuild.build({
-      stdin: { contents: entryOf(layout), resolveDir: layout.folder, sourcefile: "(entry)" },
-      absWorkingDir: layout.folder,
-      outfile: "cognet.js",
-      bundle: true,
-      write: false,
-      format: "iife",
-      globalName: "bundle",
-      platform: "neutral",
-      mainFields: ["module", "main"],
-      target: "es2024",
-      // The same source must give the same version, whatever tsconfig.json lies above the folder.
-      tsconfigRaw: {},
-      sourcemap: "external",
-      sourcesContent: false,
-      legalComments: "none",
-      logLevel: "silent",
-      // The script's value is its last expression.
-      footer: { js: "bundle.default;" },
-    });
+    const { outputFiles } = await withEsbuild((esbuild) =>
+      esbuild.build({
+        stdin: { contents: entryOf(layout), resolveDir: layout.folder, sourcefile: "(entry)" },
+        absWorkingDir: layout.folder,
+        outfile: "cognet.js",
+        bundle: true,
+        write: false,
+        format: "iife",
+        globalName: "bundle",
+        platform: "neutral",
+        mainFields: ["module", "main"],
+        target: "es2024",
+        // The same source must give the same version, whatever tsconfig.json lies above the folder.
+        tsconfigRaw: {},
+        sourcemap: "external",
+        sourcesContent: false,
+        legalComments: "none",
+        logLevel: "silent",
+        // The script's value is its last expression.
+        footer: { js: "bundle.default;" },
+      })
+    );
     const textOf = (suffix: string): string => outputFiles.find(({ path }) => path.endsWith(suffix))?.text ?? "";
     return { code: passCensor(textOf(".js")), sourceMap: textOf(".map") };
   } catch (error) {
