@@ -4,6 +4,7 @@ import type { Log } from "../../actors/runtime/log.ts";
 import { type Context, type Hono, loadHono, z } from "../../deps.ts";
 import { anybody, type Caller } from "../auth/caller.ts";
 import { refuseUnentitled, type Requirement } from "../auth/permission.ts";
+import { mountConsole } from "../console/files.ts";
 import type { Metrics } from "../node/metrics.ts";
 import { type Operation, prepare, refusalOf, type Route } from "../operation.ts";
 import { operations } from "../operations/mod.ts";
@@ -58,6 +59,7 @@ export function createApp(setting: AppSetting): (request: Request, address?: str
     });
   }
 
+  if (setting.servesOperations) mountConsole(app);
   let document: Promise<object> | undefined;
   app.get("/openapi.json", async () => Response.json(await (document ??= openApiDocument())));
   app.get("/healthz", () => Response.json({ ok: true }));

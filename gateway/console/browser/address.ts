@@ -1,0 +1,87 @@
+/** A view's whole state is in its address: `#/subject?subject=room-1&validAt=…&txAt=…`. */
+
+import { parseInstant } from "./format.ts";
+
+export type ViewName = "" | "body" | "subjects" | "subject" | "fact" | "api";
+
+/** The two times. Null is the present, and moves with it. */
+export interface Moment {
+  validAt: number | null;
+  txAt: number | null;
+}
+
+type Params = Record<string, string | null | undefined>;
+
+/** Browsers limit how often the address may be rewritten, and a scrubber moves at every frame. */
+const settleMs = 120;
+
+export function href(view: ViewName, params: Params = {}, moment: Partial<Moment> = {}): string {
+  const entries = Object.entries({ ...params, ...timesOf(moment) }).flatMap(([key, value]) =>
+    value ? [[key, value]] : []
+  );
+  const query = new URLSearchParams(entries).toString().replaceAll("%3A", ":");
+  return `#/${view}${query && `?${query}`}`;
+}
+
+/** Where the reader is. It lasts until they leave the view, which aborts `signal`. */
+export class Place {
+  readonly view: string;
+  readonly #params: URLSearchParams;
+  readonly #watchers: (() => void)[] = [];
+  #hash: string;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(readonly signal: AbortSignal) {
+    this.#hash = location.hash;
+    const [, view = "", query] = /^#?\/?([^?]*)(.*)$/s.exec(this.#hash) ?? [];
+    this.view = view;
+    this.#params = new URLSearchParams(query);
+  }
+
+  get moment(): Moment {
+    return { validAt: parseInstant(this.get("validAt") ?? ""), txAt: parseInstant(this.get("txAt") ?? "") };
+  }
+
+  get(name: string): string | undefined {
+    return this.#params.get(name) || undefined;
+  }
+
+  /** Changes the view in place, without a new entry in the browser's history. */
+  set(params: Params): void {
+    const before = this.#params.toString();
+    for (const [name, value] of Object.entries(params)) {
+      if (value) this.#params.set(name, value);
+      else this.#params.delete(name);
+    }
+    if (this.#params.toString() === before) return;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#write(), settleMs);
+    for (const watcher of this.#watchers) watcher();
+  }
+
+  move(moment: Partial<Moment>): void {
+    this.set(timesOf(moment));
+  }
+
+  watch(watcher: () => void): void {
+    this.#watchers.push(watcher);
+  }
+
+  /** The address of another view at the same two times. */
+  to(view: ViewName, params: Params): string {
+    return href(view, params, this.moment);
+  }
+
+  #write(): void {
+    if (this.signal.aborted || location.hash !== this.#hash) return;
+    const query = this.#params.toString().replaceAll("%3A", ":");
+    history.replaceState(null, "", `#/${this.view}${query && `?${query}`}`);
+    this.#hash = location.hash;
+  }
+}
+
+function timesOf(moment: Partial<Moment>): Params {
+  return Object.fromEntries(
+    Object.entries(moment).map(([name, ms]) => [name, typeof ms === "number" ? new Date(ms).toISOString() : null]),
+  );
+}

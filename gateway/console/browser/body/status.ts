@@ -1,0 +1,19 @@
+import type { OutputOf } from "../api.ts";
+import { h } from "../dom.ts";
+import { ago, durations } from "../format.ts";
+import { badge } from "../widgets.ts";
+
+export type Body = OutputOf<"listBodies">["bodies"][number];
+
+export const silentAfterMs = 5 * durations.minute;
+
+/** Silence is only a warning for a live body. A recording simply ends. */
+export function lastHeard({ lastReceivedTime: time, clock }: Body): HTMLElement {
+  const isHeard = time !== null && Date.now() - Date.parse(time) < silentAfterMs;
+  const dot = h("span", { class: `dot ${isHeard ? "good" : clock === "live" ? "warn" : "plain"}` });
+  return h("span", { class: "whole" }, dot, time === null ? "never" : ago(time));
+}
+
+export function presenceBadge({ presence: { state } }: Body): HTMLElement {
+  return badge(state, state === "embodied" ? "plain" : "warn");
+}

@@ -1,0 +1,132 @@
+/** A body: what it senses, what its cognets make of that, and what they do. */
+
+import { href, type Place } from "../address.ts";
+import { call } from "../api.ts";
+import { clockBar } from "../clock_bar.ts";
+import { type Child, h, patch } from "../dom.ts";
+import { clip } from "../format.ts";
+import { parkedList } from "../parked.ts";
+import { badge, button, empty, heading, link, live, panel, properties, quiet, table, when } from "../widgets.ts";
+import { cameraPanel } from "./camera.ts";
+import { instancePanels } from "./instance.ts";
+import { channelOf, outputText, stimulusText } from "./series.ts";
+import { Signals } from "./signals.ts";
+import { type Body, lastHeard, presenceBadge } from "./status.ts";
+
+const camerasMax = 2;
+
+export function bodyView(place: Place, id: string): Child {
+  const [content, inside] = [h("div"), h("div", { class: "stack last" })];
+  const [status, cognets] = [h("div"), h("div", { class: "choice", role: "group", "aria-label": "Cognet" })];
+  let known: Body | undefined;
+  const cognetOf = (): string | undefined =>
+    known?.cognets.find((name) => name === place.get("cognet")) ?? known?.cognets[0];
+
+  const found = live(place.signal, 2_000, async () => {
+    const { bodies: [body] } = await call("listBodies", { body: id }, place.signal);
+    if (!body) {
+      const advice = [
+        "It appears here with its first stimulus. The ",
+        link(href(""), "overview"),
+        " lists those that exist.",
+      ];
+      return h("div", { class: "panel" }, empty("There is no such body", advice));
+    }
+    const isFirst = !known;
+    known = body;
+    inside.hidden = body.cognets.length === 0;
+    patch(status, statusOf(body));
+    patch(
+      cognets,
+      body.cognets.map((cognet) =>
+        button(cognet, () => place.set({ cognet }), { "aria-pressed": String(cognet === cognetOf()) })
+      ),
+    );
+    if (isFirst) content.append(layOut(() => known ?? body));
+  });
+  place.watch(found.refresh);
+
+  function layOut(body: () => Body): HTMLElement {
+    const { world, systems, sessions, telemetry } = instancePanels(place, () => {
+      const cognet = cognetOf();
+      return cognet === undefined ? undefined : { cognet, body: id };
+    });
+    const cameras = body().senses.filter(({ kind }) => kind === "visual").slice(0, camerasMax);
+    inside.append(
+      h("div", { class: "section" }, h("h2", {}, "Inside a cognet"), cognets),
+      systems,
+      world,
+      telemetry,
+      sessions,
+      panel("Parked ticks", null, parkedList(place, id)),
+    );
+    const now = [
+      panel("Now", null, status),
+      cameras.map(({ channel }) => cameraPanel(place, id, channel)),
+      stimuliPanel(place, id),
+      outputsPanel(place, id),
+    ];
+    return h(
+      "div",
+      { class: "columns" },
+      h("div", { class: "stack" }, new Signals(place, body).element, inside),
+      h("div", { class: "stack" }, now),
+    );
+  }
+
+  const subject = h("div");
+  const relink = (): void => patch(subject, link(place.to("subject", { subject: id }), "Open its beliefs"));
+  place.watch(relink);
+  relink();
+  return [heading("Body", id, subject, clockBar(place)), found.element, content];
+}
+
+function statusOf(body: Body): Child {
+  return properties([
+    ["Last heard", lastHeard(body)],
+    ["Presence", [presenceBadge(body), body.presence.why && quiet(` ${body.presence.why}`)]],
+    ["Clock", body.clock],
+    ["Cognets", body.cognets.join(", ") || "None runs on it"],
+    body.controls.length > 0 &&
+    ["Controls", body.controls.map(({ channel }) => String(channel ?? "unnamed")).join(", ")],
+  ]);
+}
+
+/** Both lists end at "true at". */
+function recent(place: Place, title: string, load: (to?: number) => Promise<Child[][]>): HTMLElement {
+  const list = live(place.signal, 1_000, async () => {
+    const { validAt } = place.moment;
+    const rows = await load(validAt === null ? undefined : validAt + 1);
+    return rows.length > 0
+      ? table(["Time", "Channel", "Value"], rows)
+      : empty(validAt === null ? "None yet" : "None by then");
+  });
+  place.watch(list.refresh);
+  return panel(title, null, list.element);
+}
+
+function stimuliPanel(place: Place, body: string): HTMLElement {
+  return recent(place, "Latest stimuli", async (to) => {
+    const { stimuli } = await call("listStimuli", { body, to, order: "newest", limit: 6 }, place.signal);
+    return stimuli.map((each) => [
+      when(each.time),
+      each.channel,
+      [clip(stimulusText(each), 64), each.late && badge("late", "warn"), each.trust === "claimed" && badge("claimed")],
+    ]);
+  });
+}
+
+function outputsPanel(place: Place, body: string): HTMLElement {
+  return recent(place, "Latest outputs", async (to) => {
+    const { outputs } = await call(
+      "listOutputs",
+      { body, to, withheld: true, order: "newest", limit: 6 },
+      place.signal,
+    );
+    return outputs.map((each) => [
+      when(each.time),
+      channelOf(each),
+      [outputText(each), each.withheld && badge("withheld", "warn"), quiet(` by ${each.cognet}`)],
+    ]);
+  });
+}

@@ -1,0 +1,76 @@
+/** The console's entry: it finds out who is reading, and shows the view that the address names. */
+
+import { href, Place } from "./address.ts";
+import { call, connection } from "./api.ts";
+import { bodyView } from "./body/view.ts";
+import type { Child } from "./dom.ts";
+import { factView } from "./fact/view.ts";
+import { Frame } from "./frame.ts";
+import { reader } from "./identity.ts";
+import { keepFresh } from "./live.ts";
+import { overview } from "./overview/view.ts";
+import { referenceView } from "./reference/view.ts";
+import { signInView } from "./sign_in.ts";
+import { subjectsView } from "./subject/list.ts";
+import { subjectView } from "./subject/view.ts";
+import { dropToken, storedToken } from "./token.ts";
+import { empty, heading, link, loading, problem } from "./widgets.ts";
+
+/** A view that is about one thing names the parameter that says which. */
+const views = new Map<string, { needs?: string; show(place: Place, name: string): Child }>([
+  ["", { show: overview }],
+  ["body", { needs: "body", show: bodyView }],
+  ["subjects", { show: subjectsView }],
+  ["subject", { needs: "subject", show: subjectView }],
+  ["fact", { needs: "id", show: factView }],
+  ["api", { show: referenceView }],
+]);
+
+let visit = new AbortController();
+let isSigningIn = false;
+const frame = new Frame(() => askForToken(false));
+
+function leave(): Place {
+  visit.abort();
+  visit = new AbortController();
+  return new Place(visit.signal);
+}
+
+function open(): void {
+  const place = leave();
+  isSigningIn = false;
+  if (!reader.identity) return identify(place);
+  const view = views.get(place.view);
+  const name = view?.needs ? place.get(view.needs) : "";
+  frame.show(
+    place.view,
+    view && name !== undefined ? view.show(place, name) : [
+      heading("", "Not found"),
+      empty("This address leads nowhere", [
+        "It may have been cut short. Start again at the ",
+        link(href(""), "overview"),
+        ".",
+      ]),
+    ],
+  );
+}
+
+function identify({ view, signal }: Place): void {
+  frame.show(view, loading());
+  keepFresh(signal, Infinity, async () => {
+    reader.identity = await call("whoami", {}, signal);
+    open();
+  }, (error) => signal.aborted || frame.show(view, problem(error)));
+}
+
+function askForToken(wasRefused: boolean): void {
+  const { view } = leave();
+  isSigningIn = true;
+  reader.identity = null;
+  dropToken();
+  frame.show(view, signInView(wasRefused, open));
+}
+
+connection.addEventListener("unauthenticated", () => isSigningIn || askForToken(storedToken() !== null));
+addEventListener("hashchange", open);
+open();

@@ -1,0 +1,35 @@
+import { Refused, routeOf, send, Unreachable } from "./api.ts";
+import { h, patch } from "./dom.ts";
+import { storeToken } from "./token.ts";
+import { code, problem } from "./widgets.ts";
+
+export function signInView(wasRefused: boolean, onSignedIn: () => void): HTMLElement {
+  document.title = "Sign in · Ganglion";
+  const field = h("input", { type: "password", required: true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*" });
+  const remember = h("input", { type: "checkbox" });
+  const outcome = h("div", {}, wasRefused && h("p", { class: "problem" }, "Your token is no longer accepted."));
+  const form = h(
+    "form",
+    { class: "panel sign-in" },
+    h("h1", {}, "Sign in"),
+    h("p", {}, "This node asks for a token. Its operator makes one with ", code("ganglion token"), "."),
+    h("label", { class: "field" }, "Token", field),
+    h("label", { class: "option" }, remember, "Remember it in this browser"),
+    outcome,
+    h("button", { type: "submit", class: "primary" }, "Sign in"),
+  );
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    const token = field.value.trim();
+    try {
+      await send(routeOf("whoami"), {}, { token });
+      storeToken(token, remember.checked);
+      onSignedIn();
+    } catch (error) {
+      if (!(error instanceof Refused || error instanceof Unreachable)) throw error;
+      patch(outcome, problem(error));
+    }
+  };
+  queueMicrotask(() => field.focus());
+  return form;
+}
