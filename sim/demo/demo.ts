@@ -14,6 +14,7 @@ import { exampleFolder } from "../examples.ts";
 import type { Fault } from "../faults.ts";
 import { recordedStartMs, Simulation } from "../simulation.ts";
 import { dayMs } from "../world.ts";
+import { officeDay } from "./office.ts";
 import { printQueries } from "./queries.ts";
 import { findRetraction, printRetraction } from "./retraction.ts";
 
@@ -22,6 +23,11 @@ export interface DemoSetting {
   rooms: number;
   port: number;
   signal: AbortSignal;
+}
+
+/** The node lives through the simulated day on its clock, so that what it learns at ten is known from ten. Null is real time. */
+interface Clock {
+  ms: number | null;
 }
 
 const cognets = [
@@ -38,10 +44,13 @@ export async function runDemo(setting: DemoSetting): Promise<void> {
   const dataDir = await Deno.makeTempDir({ prefix: "ganglion-demo-" });
   held.defer(() => Deno.remove(dataDir, { recursive: true }));
   printError("Starting a node in a temporary folder, which is removed at the end.");
+  // A demo that stays up begins a day ago, so that it arrives at the present and can go on in real time.
+  const { recorded: stepMs } = building.stepMs;
+  const clock: Clock = { ms: setting.once ? recordedStartMs : Math.floor(Date.now() / stepMs) * stepMs - dayMs };
   const node = held.use(
     await startNode({
       ...{ dataDir, port: setting.port, listen: defaults.listen, role: "all", partitions: 1 },
-      ...{ config: parseConfig({}), log: stderrLog("text", "warn") },
+      ...{ config: parseConfig({}), log: stderrLog("text", "warn"), wallMs: () => clock.ms ?? Date.now() },
     }),
   );
   print(`Ganglion is listening on ${node.url}`);
@@ -49,7 +58,7 @@ export async function runDemo(setting: DemoSetting): Promise<void> {
     throw new Failure(`Cannot go on: the private nats-server ended (${cause}). Start the demo again.`);
   });
   try {
-    await Promise.race([show(node.url, setting), lost]);
+    await Promise.race([show(node.url, clock, setting), lost]);
   } catch (error) {
     // Ctrl-C also reaches the compiler, if that is running, and its end is no news.
     if (!setting.signal.aborted) throw error;
@@ -57,7 +66,7 @@ export async function runDemo(setting: DemoSetting): Promise<void> {
   if (setting.signal.aborted) printError("Stopping, and removing the demo's data.");
 }
 
-async function show(url: string, { once, rooms, signal }: DemoSetting): Promise<void> {
+async function show(url: string, clock: Clock, { once, rooms, signal }: DemoSetting): Promise<void> {
   const api = await apiOf({ url });
   if (signal.aborted) return;
   printError("Compiling three cognets.");
@@ -68,17 +77,30 @@ async function show(url: string, { once, rooms, signal }: DemoSetting): Promise<
   print("Three small sandboxed agents, called cognets, run for each room:");
   for (const [name, job] of cognets) print(`  ${name.padEnd(10)}  ${job}`);
 
-  // A demo that stays up begins a day ago, so that it arrives at the present and can go on in real time.
-  const { recorded: stepMs } = building.stepMs;
-  const startMs = once ? recordedStartMs : Math.floor(Date.now() / stepMs) * stepMs - dayMs;
+  const startMs = clock.ms ?? Date.now();
   const simulation = await Simulation.open(api, building, {
     ...{ bodies: rooms, seed: 1, startMs },
     faults: ({ index }, step) => index === 0 && step === spike.fromStep ? spike : undefined,
   });
   {
-    printError(`\nSimulating ${once ? "a winter's day" : "the last 24 hours"}, as fast as the node can go.`);
+    printError(
+      `\nSimulating ${
+        once ? "a winter's day" : "the last 24 hours"
+      }, with the node's clock running as fast as it can go.`,
+    );
     using bar = progressBar("The day");
-    await simulation.run({ speed: Infinity, durationMs: dayMs, signal, onStep: (ms) => bar.show(ms / dayMs) });
+    const onStep = (): void => {
+      clock.ms = simulation.timeMs;
+      bar.show((simulation.timeMs - startMs) / dayMs);
+    };
+    const runUntil = (ms: number): Promise<void> =>
+      simulation.run({ speed: Infinity, durationMs: startMs + ms - simulation.timeMs, signal, onStep });
+    for (const { atMs, run } of once ? [] : officeDay(api, startMs)) {
+      await runUntil(atMs);
+      if (!signal.aborted) await run();
+    }
+    await runUntil(dayMs);
+    clock.ms = null;
   }
   if (signal.aborted) return;
 

@@ -19,5 +19,6 @@ export function printQueries(url: string, { fact: { subject, predicate, validFro
   }
   print(`\nWith Deno installed, write "deno" for "npx -y deno@2". Any HTTP client will do too:`);
   print(`\n  curl "${url}/v1/facts?subject=${subject}"`);
+  print(`\nOr see it all in the console, and drag "known at" back to before the retraction:\n\n  ${url}/`);
   print("\nCtrl-C ends the demo.");
 }

@@ -34,7 +34,7 @@ Deno.test("the demo's queries work as pasted, and Ctrl-C ends it cleanly", async
   assertStringIncludes(before!, ` ${/thermometer of room-1 said (\S+) °C/.exec(stdout)![1]} `);
   const { facts } = await (await fetch(/curl "(.*)"/.exec(stdout)![1]!)).json();
   assertEquals(facts.map(({ predicate }: { predicate: string }) => predicate).sort(), [
-    ...["co2", "co2.sensor", "illuminance.sensor", "occupied", "temperature", "temperature.sensor"],
+    ...["booking", "co2", "co2.sensor", "illuminance.sensor", "occupied", "temperature", "temperature.sensor"],
   ]);
 
   const ended = await demo.kill("SIGINT");
