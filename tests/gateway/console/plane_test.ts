@@ -1,0 +1,42 @@
+import * as fc from "fast-check";
+import { showEvent } from "../../../actors/ledger/views.ts";
+import { Scale } from "../../../gateway/console/browser/charts/scale.ts";
+import { parseInstant } from "../../../gateway/console/browser/format.ts";
+import { entryOf, planeOf } from "../../../gateway/console/browser/subject/plane.ts";
+import { crowded, eventsOf, histories, scattered } from "../../actors/ledger/histories.ts";
+import { stretchesOf } from "../../actors/ledger/oracle.ts";
+import { assert, assertEquals } from "../../assert.ts";
+
+Deno.test("every cut across the two-clock picture is what the rule says", () => {
+  const recorded = fc.oneof(histories(crowded, 1, 30, 0), histories(scattered, 1, 30, 0))
+    .filter(({ tx }) => tx !== "shuffled");
+  fc.assert(
+    fc.property(recorded, (history) => {
+      const events = eventsOf(history, "s");
+      const views = events.map(showEvent);
+      const { regions } = planeOf(entryOf(views[0])!.timelineId, views);
+      for (const txAt of [events[0].txTime - 1, ...events.map(({ txTime }) => txTime)]) {
+        const cut = regions.filter(({ txFrom, txTo }) => txFrom <= txAt && txAt < txTo).sort((a, b) => a.from - b.from);
+        assertEquals(cut.map(({ entry: { factId }, from, to }) => ({ factId, from, to })), stretchesOf(events, txAt));
+      }
+    }),
+    { numRuns: 300 },
+  );
+});
+
+Deno.test("a millisecond that matters can be seen among a thousand days", () => {
+  const days = Array.from({ length: 1_000 }, (_, day) => day * 86_400_000);
+  const scale = Scale.stepped([...days, days[500] + 1], [[days[500], days[500] + 1]]);
+  assert(scale.placeOf(days[500] + 1) - scale.placeOf(days[500]) > 0.1);
+  for (const day of days) assertEquals(Math.round(scale.timeAt(scale.placeOf(day))), day);
+});
+
+Deno.test("a typed time is UTC unless it says otherwise, and is never guessed", () => {
+  const nine = Date.UTC(2026, 0, 31, 9);
+  for (const text of ["2026-01-31 09:00", "2026-01-31T09:00:00.000Z", " 2026-01-31T10:00+01:00", `${nine}`]) {
+    assertEquals(parseInstant(text), nine);
+  }
+  for (const text of ["", "9", "yesterday", "01/31/2026", "2026-02-31", "2026-13-01", "2026-01-31 25:00"]) {
+    assertEquals(parseInstant(text), null);
+  }
+});
