@@ -5,10 +5,10 @@ import type { OutputView } from "../../actors/cognet/views.ts";
 import type { Blast, Reached } from "../../actors/ledger/provenance/blast.ts";
 import { readerOfKey } from "../../actors/ledger/provenance/tables.ts";
 import type { Trace } from "../../actors/ledger/provenance/trace.ts";
-import { anyGlobMatcher } from "../../actors/names.ts";
 import { partitionOf } from "../../actors/runtime/partition.ts";
 import { isLimited } from "../auth/caller.ts";
 import type { Call } from "../operation.ts";
+import { seesInstancesOn } from "./sight.ts";
 
 export interface Fallout {
   outputs: (OutputView & Pick<Reached, "link" | "from"> & { receiptId: string })[];
@@ -20,15 +20,14 @@ export interface Fallout {
 
 const instancesAtOnceMax = 16;
 
-/** As far as the caller may know of it. A cognet can put facts of any space into an output. */
+/** As far as the caller may know of it. */
 export async function falloutOf(roots: readonly Trace[], blast: Blast, call: Call): Promise<Fallout> {
   const events = [...blast.reached.values()];
   const byAuthor = Map.groupBy(events, ({ trace }) => trace.author?.reader);
   const keys = new Set([...blast.holders.keys(), ...byAuthor.keys(), ...roots.map(({ author }) => author?.reader)]);
   const readers = [...keys].filter((key) => key !== undefined).sort().map((key) => ({ key, reader: readerOfKey(key) }));
-  const isWithin = anyGlobMatcher(call.limits.bodies);
   const instances = readers.flatMap(({ key, reader }) =>
-    "cognet" in reader && !call.limits.spaces && isWithin(reader.body) ? [{ key, id: reader }] : []
+    "cognet" in reader && seesInstancesOn(reader.body, call) ? [{ key, id: reader }] : []
   );
   const rootIds = new Set(roots.map(({ id }) => id));
 

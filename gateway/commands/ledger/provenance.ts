@@ -25,10 +25,11 @@ export function addProvenance(program: Command): void {
 }
 
 function showWhy({ fact, note, receipt, stimuli, stimuliGone, truncated, ...sources }: Why): void {
-  const { id, actor, trust, txTime, cognet, version, body, session, tick } = receipt;
+  const { id, actor, trust, txTime, version, body, session, tick } = receipt;
   print(inert(fact ? `${fact.subject} ${fact.predicate} = ${describeValue(fact)}` : `${note?.subject}: ${note?.name}`));
   print(inert(`Written by ${actor} (${trust}) at ${txTime}, under receipt ${id}`));
-  if (cognet !== undefined) print(inert(`In tick ${tick} on ${body}, session ${session}, by the code ${version}`));
+  if (body !== undefined) print(inert(`In tick ${tick} on ${body}, session ${session}, by the code ${version}`));
+  else if (version !== undefined) print(inert(`By the code ${version}`));
   else if (session !== undefined) print(inert(`In the session ${session}`));
   section(
     ["STIMULUS", "TIME", "CHANNEL", "SENSED"],

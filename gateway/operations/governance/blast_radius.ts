@@ -13,12 +13,12 @@ import {
   receiptView,
   showLinkedFact,
   showNoteRef,
-  showReceipt,
 } from "../../../actors/ledger/provenance/views.ts";
 import { isRefusal, quote } from "../../../actors/refusal.ts";
 import { formatTime } from "../../../actors/time.ts";
 import { z } from "../../../deps.ts";
 import { falloutOf } from "../../governance/fallout.ts";
+import { receiptFor } from "../../governance/sight.ts";
 import { catchUp } from "../../governance/steps.ts";
 import { defineOperation } from "../../operation.ts";
 import { consumed, idsInFacts } from "../ledger/session.ts";
@@ -84,7 +84,7 @@ export const blastRadius = defineOperation({
     const totals = { receipts: receipts.length, facts: facts.length, notes: notes.length, outputs: outputs.length };
     const answer = {
       txAt: formatTime(txAt),
-      receipts: pageOf(receipts).map(({ event, link }) => ({ ...showReceipt(event), link })),
+      receipts: pageOf(receipts).map(({ event, link }) => ({ ...receiptFor(event, call), link })),
       facts: pageOf(facts).flatMap(({ event, retracted, link, from }) =>
         isWrite(event) ? showLinkedFact(event, retracted, { link, from }) : []
       ),

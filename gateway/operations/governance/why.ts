@@ -12,13 +12,12 @@ import {
   receiptView,
   showLinkedFact,
   showNoteRef,
-  showReceipt,
 } from "../../../actors/ledger/provenance/views.ts";
 import { factView, showFact } from "../../../actors/ledger/views.ts";
-import { anyGlobMatcher } from "../../../actors/names.ts";
 import { quote } from "../../../actors/refusal.ts";
 import { partitionOf } from "../../../actors/runtime/partition.ts";
 import { z } from "../../../deps.ts";
+import { receiptFor, seesInstancesOn } from "../../governance/sight.ts";
 import { type Call, defineOperation } from "../../operation.ts";
 import { consumed, idsInFacts } from "../ledger/session.ts";
 
@@ -26,7 +25,9 @@ const whyView = z.object({
   fact: factView.nullable().meta({ description: "As it was written. Null for a note's revision." }),
   note: noteRefView.nullable(),
   receipt: receiptView,
-  stimuli: z.array(stimulusView).meta({ description: "What the writing system was handling." }),
+  stimuli: z.array(stimulusView).meta({
+    description: "What the writing system was handling, if the token may read stimuli.",
+  }),
   stimuliGone: z.boolean().meta({ description: "Some of them were trimmed or forgotten." }),
   facts: z.array(linkedFactView).meta({
     description: "What it declared, and then what its writer had read, latest first.",
@@ -62,7 +63,7 @@ export const whyFact = defineOperation({
     const why = {
       fact: isWrite(event) ? showFact(event, event.validFrom, event.validTo) : null,
       note: event.kind === "note" ? showNoteRef(event) : null,
-      receipt: showReceipt(event),
+      receipt: receiptFor(event, call),
       ...sensed,
       facts: shown.flatMap(({ event, retracted, ...how }) =>
         isWrite(event) ? showLinkedFact(event, retracted, how) : []
@@ -93,9 +94,8 @@ async function stimuliOf(
   limit: number,
 ): Promise<Pick<z.infer<typeof whyView>, "stimuli" | "stimuliGone">> {
   const { cognets } = call.platform;
-  if (!tick?.events || !anyGlobMatcher(call.limits.bodies)(tick.body)) return { stimuli: [], stimuliGone: false };
+  if (!tick?.events || !seesInstancesOn(tick.body, call)) return { stimuli: [], stimuliGone: false };
   const { cognet, body, events } = tick;
   const { stimuli, gone } = await cognets.ask(partitionOf(body, cognets), "handled", { cognet, body, events, limit });
-  // The kernel's own stimuli may speak of any space.
-  return { stimuli: stimuli.filter(({ to }) => to === undefined || !call.limits.spaces), stimuliGone: gone };
+  return { stimuli, stimuliGone: gone };
 }

@@ -197,6 +197,25 @@ Deno.test("every route checks its caller", async (t) => {
     assertEquals(heard.sort(), bodies);
   });
 
+  await t.step("nor from what is behind a fact of its own", async () => {
+    await root.deploy("greeter", {
+      "main.ts": `export default defineSystem({ reads: ["stimuli"], writes: [], run() {
+        kernel.memory.set({ subject: "open-1", space: "open", predicate: "heard", value: 1, derivedFrom: ["${openId}"] });
+      } });`,
+    }, subject);
+    await root.client.publish({ body: subject, channel: "/say", content: value }, { wait: true });
+    const [{ factId }] = await root.ledger.asOf({ predicate: "heard" });
+    const told = async (limits: object) => {
+      const { ledger } = doors(node.url, await mint(["read"], limits));
+      return shown(JSON.stringify([await ledger.why(factId), (await ledger.blast(openId)).receipts]), {}, [
+        subject,
+        value,
+      ]);
+    };
+    const answers = await Promise.all([{}, { spaces: ["open"] }, { bodies: ["open-*"] }].map(told));
+    assertEquals(answers, [[subject, value], [subject], []]);
+  });
+
   await t.step("a token for a body reads that body's blobs, and never a cognet's code", async () => {
     const device = doors(node.url, await mint(["read", "sense"], { bodies: ["open-*"] }));
     const [output] = await device.client.outputs({ body: "open-2" });
