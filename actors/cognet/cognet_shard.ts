@@ -93,7 +93,11 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
     });
     this.#retention = new Retention(index, context, setting);
     this.#eraser = new Eraser({ index, context, record, dispatcher: this.#dispatcher });
-    this.queries = { ...cognetQueries({ index, context, settled: () => this.#settled() }), ...this.#eraser.queries };
+    const settled = (): Promise<void> => this.#settled();
+    this.queries = {
+      ...cognetQueries({ index, context, settled, reported: ({ patienceMs }) => this.#reported(patienceMs) }),
+      ...this.#eraser.queries,
+    };
     for (const parcel of index.undelivered()) this.#outbox.add(parcel);
     this.#dispatcher.resume();
     context.trim(index.trimmedAt);
@@ -159,6 +163,17 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
     if (this.#complaintCount === complaintsBefore) return;
     await this.context.flush();
     await this.#drain();
+  }
+
+  /** A backlog behind a service that is down can take hours, and a tick that has yet to start has read nothing. */
+  async #reported(patienceMs: number): Promise<void> {
+    const { ticket } = this.#post;
+    const runners = Array.from(this.#dispatcher.cognets.values(), ({ runner }) => runner);
+    const reading = new Set(runners.flatMap(({ readingTick }) => readingTick ?? []));
+    await this.context.until(() => this.#committedTicket >= ticket, patienceMs);
+    await this.context.until(() => !runners.some(({ readingTick }) => readingTick && reading.has(readingTick)));
+    await this.context.flush();
+    await this.#outbox.drained();
   }
 
   async #drain(): Promise<void> {

@@ -60,6 +60,8 @@ export interface CognetQueries extends AftermathQueries, ErasureQueries {
   taken(input: null): null;
   /** Resolves once all that was accepted so far has been through its ticks, and their writes through the ledger. */
   settled(input: null): Promise<void>;
+  /** Resolves once the ledger has all that was read and written so far. Waiting mail gets `patienceMs` to join that. */
+  reported(query: { patienceMs: number }): Promise<void>;
   deployments(input: null): Deployment[];
   body(id: string): BodyStatus | null;
   bodies(query: Confined & { bodies?: string; silentSince?: number; after?: string; limit: number }): Page<BodyStatus>;
@@ -87,7 +89,9 @@ export interface CognetQueries extends AftermathQueries, ErasureQueries {
 }
 
 export function cognetQueries(
-  { index, context, settled }: { index: CognetIndex; context: ShardContext; settled(): Promise<void> },
+  { index, context, ...waits }:
+    & { index: CognetIndex; context: ShardContext }
+    & Pick<CognetQueries, "settled" | "reported">,
 ): Omit<CognetQueries, keyof ErasureQueries> {
   const { sessions } = index.instances;
   function inSession<Answer>(
@@ -102,7 +106,7 @@ export function cognetQueries(
   return {
     ...aftermathQueries(index),
     taken: () => null,
-    settled,
+    ...waits,
     deployments: () => index.deployments().flatMap(({ deployment }) => deployment ?? []),
     body: (id) => bodyStatus(index, id),
     bodies: ({ bodies = "*", silentSince, after, limit, within }) => {

@@ -19,13 +19,16 @@ export interface Declined {
 }
 
 const commandsAtOnceMax = 1_000;
+const backlogMsMax = 5_000;
 
 /**
- * Waits for the ticks in progress, and for every outbox. Gives a transaction time that is final, and by which the ledger
- * had all that cognets had read and written when this was called.
+ * Gives a transaction time that is final, and by which the ledger had all that cognets had read and committed when this
+ * was called. It also waits for the ticks that were still to run, but only for `patienceMs`.
  */
-export async function catchUp({ cognets, reader }: Platform): Promise<number> {
-  await Promise.all(partitionsFor(undefined, cognets).map((partition) => cognets.ask(partition, "settled", null)));
+export async function catchUp({ cognets, reader }: Platform, patienceMs: number = backlogMsMax): Promise<number> {
+  await Promise.all(
+    partitionsFor(undefined, cognets).map((partition) => cognets.ask(partition, "reported", { patienceMs })),
+  );
   return await reader.settle();
 }
 

@@ -49,6 +49,7 @@ export class Runner implements RoundListener {
   /** Steps that are still to run with every tick announced, after a crash without a culprit. */
   #carefulSteps = 0;
   #uncommittedBytes = 0;
+  #readingTick: symbol | null = null;
 
   constructor(private readonly name: string, private readonly setting: RunnerSetting) {
     setting.context.signal.addEventListener("abort", () => {
@@ -66,6 +67,11 @@ export class Runner implements RoundListener {
     let oldest = Infinity;
     for (const { mailbox } of this.#ready) oldest = Math.min(oldest, mailbox[0]?.ticket ?? Infinity);
     return oldest;
+  }
+
+  /** Stands for the tick in progress, if that has read the ledger. Until it ends, nothing records what it has read. */
+  get readingTick(): symbol | null {
+    return this.#readingTick;
   }
 
   deploy(deployment: Deployment | null): void {
@@ -111,6 +117,7 @@ export class Runner implements RoundListener {
 
   finished(instance: HostedInstance, { tick, wakeAt, overdue, blobs }: Finished): Promise<void> | void {
     const accept = (): void => {
+      this.#readingTick = null;
       if (instance.isExpelled) return;
       this.setting.record(instance.entryOf(tick));
       instance.isOverdue = overdue === true;
@@ -121,6 +128,7 @@ export class Runner implements RoundListener {
   }
 
   failed(instance: HostedInstance, failure: Failed, step: Step, crashed: boolean): void {
+    this.#readingTick = null;
     const parked = !instance.isExpelled && instance.fail(failure, step.clock, { crashed });
     if (!parked) return;
     this.setting.record(parked);
@@ -147,6 +155,7 @@ export class Runner implements RoundListener {
   }
 
   ask(instance: HostedInstance, question: Question): Promise<Reply> {
+    if ("query" in question) this.#readingTick ??= Symbol();
     return this.setting.answers.answer(instance, this.#current?.uses ?? {}, question);
   }
 
@@ -163,6 +172,7 @@ export class Runner implements RoundListener {
       if (this.#isOutdated) await this.#replaceSandbox();
       else if (!this.#sandbox || !this.#current) this.#abandon();
       else await this.#takeTurn(this.#sandbox, this.#current);
+      this.#readingTick = null;
       for (const instance of this.#ready) this.#review(instance);
       this.setting.context.wake();
     }

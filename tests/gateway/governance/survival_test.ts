@@ -6,12 +6,12 @@ import { testNats } from "../../support/nats.ts";
 import { testNode } from "../../support/node.ts";
 import { scratch } from "../../support/scratch.ts";
 
-/** On a recorded body its tick lasts until the service answers, and a job waits for the ticks in progress. */
+/** On a recorded body its tick lasts until the service answers, and a job waits for a tick that has read. */
 const waiter = {
   "main.ts": `
     export default defineCognet({
       uses: ["gate"],
-      systems: [{ name: "wait", reads: ["stimuli"], run: () => services.gate.call({}) }],
+      systems: [{ name: "wait", reads: ["stimuli"], run: () => kernel.memory.asOf().then(() => services.gate.call({})) }],
     });`,
 };
 
