@@ -1,10 +1,10 @@
 /** Destroys values: first in the ledger's answers, then in the ticks that wrote or read them, and then on the disks. */
 
 import { isArtifact } from "../../actors/cognet/deploy/artifact.ts";
-import type { InstanceId } from "../../actors/cognet/record.ts";
+import type { About, TickRange } from "../../actors/cognet/erasure/eraser.ts";
 import type { Command } from "../../actors/ledger/command.ts";
 import type { Stint } from "../../actors/ledger/provenance/queries.ts";
-import { readerOfKey } from "../../actors/ledger/provenance/tables.ts";
+import { readerKey, readerOfKey } from "../../actors/ledger/provenance/tables.ts";
 import type { Trace } from "../../actors/ledger/provenance/trace.ts";
 import { Tracer } from "../../actors/ledger/provenance/tracer.ts";
 import { partitionOf, partitionsFor } from "../../actors/runtime/partition.ts";
@@ -34,19 +34,28 @@ export async function runErasure(job: ErasureJob, platform: Platform): Promise<E
     await eraseBody(body, platform);
     touched.cognet.add(partitionOf(body, cognets));
     // Its cognets went on writing until it was cut off.
-    target = { ...target, txTo: await catchUp(platform) + 1 };
+    target = { ...target, txTo: await catchUp(platform, 0) + 1 };
   }
 
   for await (const traces of tracesOf(target, platform)) {
     if (traces.length === 0) continue;
     await forgetInLedger(traces, job, platform);
     // A tick in progress may have read them. From here on none can.
-    await catchUp(platform);
+    await catchUp(platform, 0);
     for (const partition of await eraseFromTicks(traces, platform)) touched.cognet.add(partition);
     for (const { id, is, subject } of traces) {
       erased[is === "note" ? "notes" : "facts"].push(id);
       touched.ledger.add(partitionOf(subject, reader.shards));
     }
+  }
+
+  if ("subject" in target && target.subject !== undefined) {
+    const { subject, space } = target;
+    for (const partition of partitionsFor(undefined, cognets)) {
+      if (await eraseRefusedWrites(partition, { subject, space }, platform)) touched.cognet.add(partition);
+    }
+    // Its inbox holds even the writes that became no fact.
+    touched.ledger.add(partitionOf(subject, reader.shards));
   }
 
   await Promise.all([
@@ -71,7 +80,8 @@ async function forgetInLedger(traces: Trace[], job: ErasureJob, platform: Platfo
 }
 
 /** Gives the partitions that it has asked. */
-async function eraseFromTicks(traces: Trace[], { reader, cognets }: Platform): Promise<Set<number>> {
+async function eraseFromTicks(traces: Trace[], platform: Platform): Promise<Set<number>> {
+  const { reader, cognets } = platform;
   const tracer = new Tracer(reader);
   const echoes = await tracer.traces(await tracer.echoes(traces.map(({ id }) => id)));
   const asked = new Set<number>();
@@ -84,16 +94,44 @@ async function eraseFromTicks(traces: Trace[], { reader, cognets }: Platform): P
     ];
     for (const [partition, all] of Map.groupBy(ticksOf(stints), ({ body }) => partitionOf(body, cognets))) {
       asked.add(partition);
-      while (all.length > 0) {
-        await cognets.ask(partition, "eraseFacts", { ids, ticks: all.splice(0, instancesPerQuestionMax) });
-      }
+      await eraseIn(partition, ids, all, platform);
     }
   }
   return asked;
 }
 
+/** A write that the ledger refused is no fact, and yet its tick holds the value. False if the shard had none. */
+async function eraseRefusedWrites(partition: number, about: About, platform: Platform): Promise<boolean> {
+  const { reader, cognets } = platform;
+  let hasErased = false;
+  for (let page = { more: true, reached: 0 }; page.more;) {
+    const { items, ...next } = await cognets.ask(partition, "writesAbout", { ...about, after: page.reached });
+    page = next;
+    if (items.length === 0) continue;
+    // Or one that is still in the outbox would pass for refused.
+    await cognets.ask(partition, "reported", { patienceMs: 0 });
+    const accepted = new Set((await new Tracer(reader).traces(items.map(({ id }) => id))).map(({ id }) => id));
+    for (const group of inRecords(items.filter(({ id }) => !accepted.has(id)))) {
+      const stints = group.map(({ cognet, body, tick }) => ({
+        reader: readerKey({ cognet, body }),
+        from: tick,
+        to: tick,
+      }));
+      await eraseIn(partition, group.map(({ id }) => id), ticksOf(stints), platform);
+      hasErased = true;
+    }
+  }
+  return hasErased;
+}
+
+async function eraseIn(partition: number, ids: string[], ticks: TickRange[], { cognets }: Platform): Promise<void> {
+  for (let i = 0; i < ticks.length; i += instancesPerQuestionMax) {
+    await cognets.ask(partition, "eraseFacts", { ids, ticks: ticks.slice(i, i + instancesPerQuestionMax) });
+  }
+}
+
 /** For each instance, one range of ticks that covers all its stints. */
-function ticksOf(stints: Stint[]): (InstanceId & { from: number; to: number })[] {
+function ticksOf(stints: Stint[]): TickRange[] {
   return [...Map.groupBy(stints, ({ reader }) => reader)].flatMap(([key, own]) => {
     const reader = readerOfKey(key);
     const from = own.reduce((least, { from }) => Math.min(least, from), Infinity);
@@ -103,11 +141,11 @@ function ticksOf(stints: Stint[]): (InstanceId & { from: number; to: number })[]
 }
 
 /** In groups whose ids leave room for the rest of a question, and of a journal's entry. */
-function* inRecords(traces: Trace[]): Generator<Trace[]> {
-  let [group, bytes]: [Trace[], number] = [[], 0];
-  for (const trace of traces) {
-    group.push(trace);
-    if ((bytes += byteLength(JSON.stringify(trace.id))) < limits.recordBytesMax / 3) continue;
+function* inRecords<Item extends { id: string }>(items: Item[]): Generator<Item[]> {
+  let [group, bytes]: [Item[], number] = [[], 0];
+  for (const item of items) {
+    group.push(item);
+    if ((bytes += byteLength(JSON.stringify(item.id))) < limits.recordBytesMax / 3) continue;
     yield group;
     [group, bytes] = [[], 0];
   }

@@ -1,10 +1,11 @@
-import { Pacer } from "../../runtime/paging.ts";
+import { limits } from "../../../streams/limits.ts";
+import { Pacer, type Page } from "../../runtime/paging.ts";
 import type { ShardContext } from "../../runtime/shard_kind.ts";
 import type { Dispatcher } from "../dispatcher.ts";
 import type { CognetIndex } from "../index/cognet_index.ts";
 import type { CognetEntry, InstanceId, TickEntry } from "../record.ts";
 import type { ForgetBodyEntry } from "./record.ts";
-import { withoutFacts } from "./tick.ts";
+import { isAbout, withoutFacts } from "./tick.ts";
 
 /** What a body had been by the journal position `before`. */
 interface Past {
@@ -12,10 +13,22 @@ interface Past {
   before: number;
 }
 
+/** An instance's ticks from `from` to `to`, both included. */
+export type TickRange = InstanceId & { from: number; to: number };
+
+export interface About {
+  subject: string;
+  space?: string;
+}
+
+type Written = Page<InstanceId & { tick: number; id: string }> & { reached: number };
+
 /** Each takes the values out of the index, and leaves the journal's bytes to the shard's janitor. */
 export interface ErasureQueries {
-  /** Takes facts out of instances' ticks from `from` to `to`. */
-  eraseFacts(query: { ids: string[]; ticks: (InstanceId & { from: number; to: number })[] }): Promise<void>;
+  /** Takes facts out of instances' ticks. */
+  eraseFacts(query: { ids: string[]; ticks: TickRange[] }): Promise<void>;
+  /** The writes of a value for a subject that ticks hold behind the position `after`, accepted or not. */
+  writesAbout(query: About & { after: number }): Promise<Written>;
   /** Cuts a body off from its past, which is then still to be erased. Null if the shard has never known it. */
   forgetBody(body: string): Promise<Past | null>;
   /** A page of the blobs that this past names, in order. */
@@ -41,6 +54,7 @@ export class Eraser {
 
   readonly queries: ErasureQueries = {
     eraseFacts: (query) => this.#eraseFacts(query),
+    writesAbout: (query) => this.#writesAbout(query),
     forgetBody: async (body) => {
       const { index, context } = this.parts;
       if (!index.bodies.row(body)) return null;
@@ -103,6 +117,25 @@ export class Eraser {
       }
     }
     await this.#erase(positions, ids);
+  }
+
+  async #writesAbout({ after, ...about }: About & { after: number }): Promise<Written> {
+    const sql = `SELECT position, iif(instr(json, '"writes":') AND instr(json, ?), json, NULL) AS json
+      FROM ticks WHERE position > ? ORDER BY position LIMIT ${positionsPerEntryMax}`;
+    const text = JSON.stringify(about.subject).slice(1, -1);
+    const [items, pacer]: [Written["items"], Pacer] = [[], new Pacer()];
+    while (items.length < limits.pageItemsMax) {
+      const rows = this.parts.index.db.all<{ position: number; json: string | null }>(sql, text, after);
+      for (const { position, json } of rows) {
+        after = position;
+        if (json === null) continue;
+        const { cognet, body, tick, writes = [] }: TickEntry = JSON.parse(json);
+        for (const write of writes) if (isAbout(write, about)) items.push({ cognet, body, tick, id: write.id });
+      }
+      if (rows.length < positionsPerEntryMax) return { items, more: false, reached: after };
+      if (pacer.isDue) await pacer.rest();
+    }
+    return { items, more: true, reached: after };
   }
 
   async #erasePast({ body, before }: Past): Promise<{ events: number; ticks: number }> {

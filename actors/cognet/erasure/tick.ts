@@ -1,4 +1,4 @@
-import type { Call, TickEntry } from "../record.ts";
+import type { Call, MemoryWrite, TickEntry } from "../record.ts";
 
 /**
  * A tick without the writes that made the facts `ids`, and without the answers that showed any of them. Null if it has
@@ -17,4 +17,11 @@ export function withoutFacts(tick: TickEntry, ids: ReadonlySet<string>): TickEnt
       : call
   );
   return { ...tick, writes, calls, forgotten: true };
+}
+
+/** Whether a write carries a value for a subject, and if given in that space. Its input may be anything. */
+export function isAbout({ op, input }: MemoryWrite, about: { subject: string; space?: string }): boolean {
+  if (op === "retract" || op === "removeNote") return false;
+  const { subject, space = "default" } = Object(input);
+  return subject === about.subject && (about.space ?? space) === space;
 }

@@ -17,6 +17,10 @@ const writer = {
     export default defineSystem({
       reads: ["stimuli"],
       run({ stimuli: [{ data: { values: [n] } }] }) {
+        if (n < 0) {
+          const value = "secret-" + (-n * 7919).toString(36) + n;
+          return void kernel.memory.assert({ subject: "bob", predicate: "p", value, supersedes: "no such fact" });
+        }
         kernel.memory.set({ subject: "ann", predicate: "neighbour" + n, value: "intact" });
         kernel.memory.set({ subject: "ann", predicate: "pin", value: "secret-" + (n * 7919).toString(36) + "-" + n });
       },
@@ -117,7 +121,9 @@ Deno.test("forgetting a fact", async (t) => {
     assertEquals((await Promise.all(runs)).map(({ code }) => code), [0, 1]);
   });
 
-  await t.step("a subject goes with its notes, and a space by age", async () => {
+  await t.step("a subject goes with its notes and refused writes, and a space by age", async () => {
+    await tick("w", -4);
+    assert(filesHolding(dataDir, secretOf(4)).some((path) => path.includes("TICKS")));
     await ledger.set({ subject: "bob", predicate: "p", value: secretOf(1) });
     await api.call("writeNote", { subject: "bob", name: "diary", text: secretOf(2) });
     await api.call("writeNote", { subject: "bob", name: "diary", text: "zyxwvuts" });
@@ -127,7 +133,7 @@ Deno.test("forgetting a fact", async (t) => {
     const bySubject = (await ledger.forget({ subject: "bob", reason: "r" })).statement;
     const byAge = (await ledger.forget({ space: "chat", before, reason: "r" })).statement;
     assertEquals([bySubject.facts.length, bySubject.notes.length, byAge.facts], [1, 2, [old.fact.factId]]);
-    assertEquals([...[1, 2, 3].map(secretOf), "yxwvuts"].flatMap((text) => filesHolding(dataDir, text)), []);
+    assertEquals([...[1, 2, 3, 4].map(secretOf), "yxwvuts"].flatMap((text) => filesHolding(dataDir, text)), []);
     assertEquals((await ledger.asOf({ subject: "eve" })).map(({ value }) => value), [null, "young"]);
     assertEquals((await assertRejects(() => ledger.forget({ space: "chat", reason: "r" }), GanglionError)).status, 400);
   });
