@@ -29,10 +29,19 @@ export function addErasure(program: Command): void {
         throw new UsageError("Cannot forget: name exactly one of a fact, --subject, --body and --space.");
       }
       const before = olderThan === undefined ? flags.before : Date.now() - olderThan;
+      if (before !== undefined && (factId ?? body) !== undefined) {
+        throw new UsageError("Cannot forget: --before and --older-than go only with --space or --subject.");
+      }
+      if (space !== undefined && (subject ?? before) === undefined) {
+        throw new UsageError("Cannot forget: --space needs an age. Add --before TIME or --older-than DURATION.");
+      }
       const signed = await (await apiOf(flags)).call("forget", { factId, subject, body, space, before, reason });
       print(safeJson(signed));
       const { facts, notes } = signed.statement;
-      printError(`Forgot ${count(facts.length, "fact")} and ${count(notes.length, "revision")} of notes.`);
+      const what = tally(facts, notes);
+      if (body !== undefined) printError(`Forgot any stimuli, sessions and stores of that body, and ${what}.`);
+      else if (facts.length + notes.length > 0) printError(`Forgot ${what}.`);
+      else printError("No fact or note matched, so the statement names none. Check the spelling and the time.");
     });
 
   clientCommand(program, "verify <file>", "check the signature of a statement that forget printed")
@@ -63,12 +72,16 @@ async function verify(path: string, flags: ClientFlags & { key?: string }): Prom
     throw new Failure(`Cannot verify ${path}: ${cause}.`);
   }
   const { facts = [], notes = [], time, actor } = statement;
-  const what = `${count(facts.length, "fact")} and ${count(notes.length, "revision")} of notes`;
+  const what = tally(facts, notes);
   if (flags.json) print(safeJson({ valid: true, publicKey: named, keyConfirmed: published !== null }));
   else print(inert(`Valid: ${what}, erased by ${time} at the request of ${actor}. Key: ${named}`));
   if (published === null) {
     printError("Only the statement itself names that key. Give the published one with --key to prove who signed it.");
   }
+}
+
+function tally(facts: unknown[], notes: unknown[]): string {
+  return `${count(facts.length, "fact")} and ${count(notes.length, "revision")} of notes`;
 }
 
 /** Null unless a node answers. */
