@@ -5,9 +5,11 @@ import { parseConfig } from "../../actors/cognet/outside/config.ts";
 import { apiOf } from "../../gateway/commands/options.ts";
 import { count, print, printError, printTable, progressBar } from "../../gateway/commands/terminal.ts";
 import type { Api } from "../../gateway/client/api.ts";
+import { GanglionError } from "../../gateway/client/error.ts";
 import { defaults } from "../../gateway/node/defaults.ts";
 import { startNode } from "../../gateway/node/node.ts";
 import { stderrLog } from "../../gateway/node/stderr_log.ts";
+import { pause } from "../../streams/condition.ts";
 import { Failure } from "../../streams/failure.ts";
 import { building, comfortCelsius, degreesOff, type Room } from "../building/room.ts";
 import { exampleFolder } from "../examples.ts";
@@ -115,6 +117,10 @@ async function show(url: string, clock: Clock, { once, rooms, signal }: DemoSett
       if (!hasInvited) printQueries(url, retraction);
       hasInvited = true;
     },
+  }).catch(async (error) => {
+    if (!(error instanceof GanglionError && error.status === 401)) throw error;
+    printError("Authentication is now on, and the building has no token, so it stops. The node stays up until Ctrl-C.");
+    while (!signal.aborted) await pause(dayMs, signal);
   });
 }
 

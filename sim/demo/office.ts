@@ -35,7 +35,7 @@ export function officeDay(api: Api, startMs: number): Errand[] {
     9: () => book("Interviews", 3, { validTo: hour(5) }),
     12: async () => {
       closure = await book("Closed for repairs", 13);
-      await set("floor-1", "heating", "skip room-1", 13, { derivedFrom: [closure] });
+      await note("heating-off", "Turn the heating off during the repairs.", { type: "task", derivedFrom: [closure] });
     },
     15: () => age("draught", "converged"),
     17: () => api.call("retractFact", { factId: closure, reason: "The repairs are next door", cascade: "declared" }),
