@@ -22,13 +22,23 @@ export class Unreachable extends Error {}
 /** Tells the page's frame what each request found: `reached`, `lost` or `unauthenticated`. */
 export const connection: EventTarget = new EventTarget();
 
+/** What a token may read never changes, and every refusal is audited. So a panel that polls asks only once. */
+const forbidden = new Map<string, Refused>();
+
 export async function call<Op extends Name>(name: Op, input: InputOf<Op>, signal?: AbortSignal): Promise<OutputOf<Op>> {
   const response = await request(name, input, signal);
   return await response.json().catch(() => lost(signal)) as OutputOf<Op>;
 }
 
 export async function request<Op extends Name>(name: Op, input: InputOf<Op>, signal?: AbortSignal): Promise<Response> {
-  return await send(ROUTES[name], input, { signal });
+  const { body, subject, space, factId } = Object(input);
+  const key = JSON.stringify([storedToken(), name, body, subject, space, factId]);
+  const known = forbidden.get(key);
+  if (known) throw known;
+  return await send(ROUTES[name], input, { signal }).catch((error) => {
+    if (error instanceof Refused && error.status === 403 && ROUTES[name].method === "GET") forbidden.set(key, error);
+    throw error;
+  });
 }
 
 /** A feed's items as the node streams them, each batch with the cursor behind it. It ends when the stream does. */

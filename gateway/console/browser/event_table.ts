@@ -12,7 +12,7 @@ export function eventTable(
   factHref = (id: string): string => href("fact", { id }),
 ): Child {
   return table(
-    ["Recorded", "Event", "What", "True from", "By"],
+    ["Recorded", "Event", "What", "True from?", "By?"],
     events.map((event) => {
       const write = "fact" in event ? event.fact : event;
       const id = "factId" in write ? write.factId : event.eventId;

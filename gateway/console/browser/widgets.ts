@@ -35,7 +35,9 @@ export function live(signal: AbortSignal, everyMs: number, load: () => Promise<C
     patch(element, await load());
     element.removeAttribute("aria-busy");
   }, (error) => {
-    if (error instanceof Refused && (error.status !== 503 || element.ariaBusy)) patch(element, problem(error));
+    if (!(error instanceof Refused)) return;
+    patch(element, problem(error));
+    element.removeAttribute("aria-busy");
   });
   return { element, refresh };
 }
@@ -59,10 +61,11 @@ export function empty(title: string, advice?: Child, command?: string): HTMLElem
   );
 }
 
-/** A heading that ends in `#` marks a column of numbers. */
+/** A heading that ends in `#` marks a column of numbers, and one in `?` a column that narrow screens do without. */
 export function table(headings: string[], rows: (Child[] | { cells: Child[]; isChosen: boolean })[]): HTMLElement {
-  const classOf = (i: number): string | null => headings[i]?.endsWith("#") ? "number" : null;
-  const head = headings.map((text, i) => h("th", { class: classOf(i), scope: "col" }, text.replace(/#$/, "")));
+  const classOf = (i: number): string | null =>
+    headings[i]?.endsWith("#") ? "number" : headings[i]?.endsWith("?") ? "spare" : null;
+  const head = headings.map((text, i) => h("th", { class: classOf(i), scope: "col" }, text.replace(/[#?]$/, "")));
   const body = rows.map((row) => {
     const { cells, isChosen } = Array.isArray(row) ? { cells: row, isChosen: false } : row;
     return h("tr", { class: isChosen && "chosen" }, cells.map((cell, i) => h("td", { class: classOf(i) }, cell)));

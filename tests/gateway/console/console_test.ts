@@ -135,10 +135,10 @@ Deno.test("the console, in Chromium", { ignore: !chromiumPath }, async (t) => {
       await visit("");
       await panel("Bodies").getByRole("link", { name: "room-1" }).click();
       await shows(panel("Senses, outputs and beliefs"), /\/heater[^]*Beliefs[^]*occupied/);
-      // The simulation's next reading would overwrite the label, and is as much proof.
-      const label = page.locator(".series .lane-name", { hasText: "/co2" });
+      // The simulation's next reading may come first, and is as good a proof.
+      const label = page.locator(".series .lane-name", { hasText: "/light" });
       const before = await label.innerText();
-      await api.call("publishStimuli", { stimuli: [{ body: "room-1", channel: "/co2", values: [399] }] });
+      await api.call("publishStimuli", { stimuli: [{ body: "room-1", channel: "/light", values: [777] }] });
       await eventually(async () => assert(await label.innerText() !== before));
     });
 
@@ -197,6 +197,10 @@ Deno.test("the console, in Chromium", { ignore: !chromiumPath }, async (t) => {
       await page.keyboard.press("Enter");
       await shows(page.getByRole("main"), /Reinstated 3 facts and 1 note/);
       assertEquals(await planned(), ["catering", "cleaning"]);
+      await page.getByRole("link", { name: "Show it in the two-clock picture" }).click();
+      await shows(panel("Changes of mind"), /Reinstated “Workshop”[^]*Retracted “Workshop”/);
+      await page.getByRole("button", { name: "Before" }).first().click();
+      await shows(answer, /^Training\s*as known now: Workshop$/);
     });
 
     assertEquals(complaints, []);

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { showEvent } from "../../../actors/ledger/views.ts";
 import { Scale } from "../../../gateway/console/browser/charts/scale.ts";
 import { parseInstant } from "../../../gateway/console/browser/format.ts";
-import { entryOf, planeOf } from "../../../gateway/console/browser/subject/plane.ts";
+import { entryOf, planeOf, regionAt } from "../../../gateway/console/browser/subject/plane.ts";
 import { crowded, eventsOf, histories, scattered } from "../../actors/ledger/histories.ts";
 import { stretchesOf } from "../../actors/ledger/oracle.ts";
 import { assert, assertEquals } from "../../assert.ts";
@@ -22,6 +22,20 @@ Deno.test("every cut across the two-clock picture is what the rule says", () => 
     }),
     { numRuns: 300 },
   );
+});
+
+Deno.test("a fact that is reinstated leaves a hole for as long as it was retracted", () => {
+  const topic = { subject: "s", predicate: "p", space: "default", actor: "a", receipt: { id: "r" } };
+  const common = (eventId: string, txTime: number) => ({ ...topic, trust: "attested" as const, eventId, txTime });
+  const views = [
+    showEvent({ ...common("a", 1), kind: "set", factId: "a", value: 1, validFrom: 0 }),
+    showEvent({ ...common("b", 2), kind: "set", factId: "b", value: 2, validFrom: 3, validTo: 5 }),
+    showEvent({ ...common("c", 3), kind: "retract", factId: "b", reason: "wrong" }),
+    showEvent({ ...common("d", 4), kind: "reinstate", factId: "b", reason: "right" }),
+  ];
+  const plane = planeOf(entryOf(views[0])!.timelineId, views);
+  assertEquals([0, 1, 2, 3, 4].map((txAt) => regionAt(plane, 4, txAt)?.entry.factId), [undefined, "a", "b", "a", "b"]);
+  assertEquals(plane.changes.map(({ kind }) => kind), ["corrected", "retracted", "reinstated"]);
 });
 
 Deno.test("a millisecond that matters can be seen among a thousand days", () => {

@@ -59,7 +59,13 @@ export class Signals {
         draw();
       },
     });
-    place.watch(throttled(200, reload));
+    const periodOf = (): string => `${place.get("validAt")} ${place.get("period")}`;
+    let asked = periodOf();
+    place.watch(() => {
+      if (asked === periodOf()) refreshBeliefs();
+      else reload();
+      asked = periodOf();
+    });
     onWidth(stage, signal, draw);
     addEventListener("themechange", draw, { signal });
     signal.addEventListener("abort", () => this.#plots.forEach((plot) => plot.destroy()));

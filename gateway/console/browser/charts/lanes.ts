@@ -44,14 +44,26 @@ export function loadLanes(place: Place, subject: string, topics: Topic[], [from,
   );
 }
 
-export function drawLanes(
-  lanes: Lane[],
-  { scale, width, total, label }: { scale: Scale; width: number; total: number; label(lane: Lane): Child },
-): Child {
+interface Layout {
+  scale: Scale;
+  width: number;
+  /** How many predicates there are. */
+  total: number;
+  label(lane: Lane): Child;
+  /** The facts to hatch, as the picture does. */
+  retracted?: ReadonlySet<string>;
+}
+
+export function drawLanes(lanes: Lane[], { scale, width, total, label, retracted }: Layout): Child {
   return [
     lanes.map((lane) => {
       const timelines = [...Map.groupBy(lane.facts, ({ timelineId }) => timelineId).values()];
-      const { classOf } = paletteOf(lane.predicate, lane.facts.map(({ value }) => value));
+      const palette = paletteOf(
+        lane.predicate,
+        lane.facts.filter(({ forgotten }) => !forgotten).map(({ value }) => value),
+      );
+      const classOf = ({ factId, value }: Fact): string =>
+        retracted?.has(factId) ? "gone" : value === null ? "hue-off" : palette.classOf(value);
       const rows = timelines.slice(0, rowsMax).map((facts, row) =>
         strip(facts, row, lane.step ?? 0, classOf, scale, width)
       );
@@ -75,7 +87,7 @@ function strip(
   facts: Fact[],
   row: number,
   step: number,
-  classOf: (value: unknown) => string,
+  classOf: (fact: Fact) => string,
   scale: Scale,
   width: number,
 ): Child {
@@ -88,7 +100,7 @@ function strip(
       fact.validTo ? Date.parse(fact.validTo) : Infinity,
       step && (Math.floor(from / step) + 2) * step,
     );
-    const [left, length, className] = [xOf(from), Math.max(1, xOf(to) - xOf(from)), classOf(fact.value)];
+    const [left, length, className] = [xOf(from), Math.max(1, xOf(to) - xOf(from)), classOf(fact)];
     paths.set(className, `${paths.get(className) ?? ""}M${left} ${top}h${length}v${rowPx}h${-length}z`);
     const [text, room] = [factText(fact), Math.floor((length - 8) / characterPx)];
     if (room >= Math.min(text.length, 8)) {

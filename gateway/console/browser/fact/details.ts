@@ -9,7 +9,7 @@ import { type Blast, stimulusHref, type Why } from "./provenance.ts";
 
 const stimuliListedMax = 20;
 
-export function particulars(place: Place, id: string, { fact, note, receipt }: Why): Child {
+export function particulars(place: Place, id: string, { fact, note, receipt }: Why, text?: string | null): Child {
   const { subject = "", space } = fact ?? note ?? {};
   const value = fact && (typeof fact.value === "string" ? fact.value : JSON.stringify(fact.value, null, 2));
   const picture = fact && href("subject", { subject, predicate: fact.predicate, space, timeline: fact.timelineId }, {
@@ -30,6 +30,7 @@ export function particulars(place: Place, id: string, { fact, note, receipt }: W
         fact.validTo && ` to ${instant(fact.validTo)}`,
       ),
     ],
+    text !== undefined && ["Text", text === null ? quiet("Erased") : h("pre", {}, clip(text, 20_000))],
     ["Known", h("span", { class: "txAt" }, `from ${instant(receipt.txTime)}`)],
     ["Space", space],
     ["Trust", badge(receipt.trust, receipt.trust === "claimed" ? "warn" : "plain")],
@@ -39,7 +40,7 @@ export function particulars(place: Place, id: string, { fact, note, receipt }: W
   ]);
 }
 
-export function origin({ receipt, stimuli, stimuliGone, truncated }: Why): Child {
+export function origin({ receipt, stimuli, stimuliGone, facts, notes, truncated }: Why): Child {
   const { id, actor, cognet, body, version, session, tick } = receipt;
   return [
     properties([
@@ -57,6 +58,8 @@ export function origin({ receipt, stimuli, stimuliGone, truncated }: Why): Child
       ]),
     ),
     stimuli.length > stimuliListedMax && footnote(`The first of ${count(stimuli.length, "stimulus", "stimuli")}.`),
+    stimuli.length + facts.length + notes.length === 0 && !stimuliGone &&
+    footnote("It cites no stimulus, and no other fact."),
     stimuliGone && footnote("The stimuli behind it are no longer kept."),
     truncated && footnote("Its writer had read more than is shown."),
   ];

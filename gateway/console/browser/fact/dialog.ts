@@ -118,7 +118,7 @@ function previewOf({ factId, title, nameOf }: Target, found?: Cascade): Child {
   if (!found) return h("p", {}, h("strong", {}, "This would retract 1 fact."));
   const names = [
     ...found.facts.map((id) => id === factId ? title : nameOf(id) ?? id),
-    ...found.notes.map(({ name, subject }) => `the note ${name} on ${subject}`),
+    ...found.notes.map(({ name, subject }) => `${subject}: the note ${name}`),
   ];
   return [
     h("p", {}, h("strong", {}, `This would retract ${tally(found)}.`), refusals(found)),

@@ -5,7 +5,7 @@ import type { OutputOf } from "../api.ts";
 import { channelOf, outputText, stimulusText } from "../body/series.ts";
 import { drawGraph, type GraphEdge, type GraphNode } from "../charts/graph.ts";
 import type { Child } from "../dom.ts";
-import { count } from "../format.ts";
+import { briefInstant, count } from "../format.ts";
 import { factText } from "../widgets.ts";
 
 export type Why = OutputOf<"whyFact">;
@@ -56,7 +56,7 @@ export function provenanceGraph(
     for (const { id } of level) reached.add(id);
     rest = rest.filter((node) => !level.has(node));
   }
-  return drawGraph(nodes, edges, { width: 196, height: 48, gap: 52 });
+  return drawGraph(nodes, edges, { width: 212, height: 48, gap: 52 });
 }
 
 /** The body's plots, around the time of a stimulus. */
@@ -69,7 +69,7 @@ function nodesOf(place: Place, { facts, notes }: Pick<Why | Blast, "facts" | "no
     ...facts.map((fact) => ({
       ...{ id: fact.factId, kind: fact.retracted ? "fact gone" : "fact", from: fact.from },
       title: fact.kind === "end" ? `${fact.predicate} ended` : `${fact.predicate} = ${factText(fact, 80)}`,
-      detail: `${fact.retracted ? "retracted " : ""}fact on ${fact.subject}`,
+      detail: `${fact.subject}, from ${briefInstant(fact.validFrom)}${fact.retracted ? ", retracted" : ""}`,
       href: place.to("fact", { id: fact.factId }),
       isPossible: fact.link === "possible",
     })),

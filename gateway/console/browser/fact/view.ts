@@ -18,7 +18,7 @@ const reachedMax = 200;
 export function factView(place: Place, factId: string): Child {
   const { signal } = place;
   const [actions, outcome] = [h("div"), h("p", { class: "outcome", role: "status" })];
-  const top = heading("Fact", "Fact", actions, clockBar(place));
+  const top = heading("Fact", factId, actions, clockBar(place));
   const view = live(signal, 10_000, async () => {
     const why = await call("whyFact", { factId }, signal);
     const { fact, note } = why;
@@ -35,6 +35,7 @@ export function factView(place: Place, factId: string): Child {
     const own = events.filter((event) => "factId" in event && event.factId === factId);
     const verdict = own.findLast(({ kind }) => kind === "retract" || kind === "reinstate");
     const retraction = verdict?.kind === "retract" ? verdict : undefined;
+    const written = events.find(({ eventId }) => eventId === factId);
     const isEnd = own.some(({ kind }) => kind === "end");
     const title = !fact
       ? note?.name ?? ""
@@ -78,7 +79,11 @@ export function factView(place: Place, factId: string): Child {
       h(
         "div",
         { class: "columns even" },
-        panel(fact ? "The fact" : "The note", null, particulars(place, factId, why)),
+        panel(
+          fact ? "The fact" : "The note",
+          null,
+          particulars(place, factId, why, written?.kind === "note" ? written.text : undefined),
+        ),
         panel("Why", null, origin(why)),
       ),
       panel("History", null, eventTable(events, (id) => place.to("fact", { id }))),
@@ -100,7 +105,7 @@ function standing({ moment }: Place, isBelieved: boolean, retraction?: EventView
   return h(
     "p",
     { class: "standing" },
-    badge(`${isBelieved ? "believed" : "not believed"} ${times}`, isBelieved ? "good" : "plain"),
+    badge(`${isBelieved ? "believed" : "not in force"} ${times}`, isBelieved ? "good" : "plain"),
     retraction &&
       [
         badge("retracted", "bad"),
@@ -111,5 +116,5 @@ function standing({ moment }: Place, isBelieved: boolean, retraction?: EventView
 
 function nameIn(blast: Blast | null, factId: string): string | undefined {
   const fact = blast?.facts.find((each) => each.factId === factId);
-  return fact && `${fact.predicate} = ${factText(fact, 60)} on ${fact.subject}`;
+  return fact && `${fact.subject}: ${fact.predicate} = ${factText(fact, 60)}`;
 }

@@ -24,7 +24,7 @@ export function bodiesPanel(place: Place): HTMLElement {
       quiet(clip(body.cognets.join(", "), 48) || "none"),
     ]);
     return [
-      rows.length > 0 ? table(["Body", "Last heard", "Presence", "Senses", "Cognets"], rows) : nobody(glob, isSilent),
+      rows.length > 0 ? table(["Body", "Last heard", "Presence", "Senses?", "Cognets?"], rows) : nobody(glob, isSilent),
       pager.buttons(cursor),
     ];
   });

@@ -52,7 +52,7 @@ function cognetsPanel({ signal }: Place): HTMLElement {
         quiet(code(version.slice(0, 10))),
       ];
     }));
-    return table(["Cognet", "Health", "Runs on", "Systems", "Version"], rows);
+    return table(["Cognet", "Health", "Runs on", "Systems?", "Version?"], rows);
   });
   return panel("Cognets", null, list.element);
 }

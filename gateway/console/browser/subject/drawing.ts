@@ -69,13 +69,16 @@ export class Drawing {
     const fact = own[0]?.entry.fact;
     const text = fact ? factText(fact) : "";
     const [best] = own.map((region) => ({ region, ...this.#box(region) }))
-      .filter(({ width, height }) => height >= 18 && width - 8 >= Math.min(text.length, 7) * characterPx)
+      .filter(({ width, height }) =>
+        Math.min(width, height) >= 18 && Math.max(width, height) - 8 >= Math.min(text.length, 7) * characterPx
+      )
       .sort((a, b) => b.width * b.height - a.width * a.height);
-    return best && svg(
-      "text",
-      { class: `on middle ${classOf(best.region)}`, x: best.left + best.width / 2, y: best.top + best.height / 2 + 4 },
-      clip(text, Math.floor((best.width - 8) / characterPx)),
-    );
+    if (!best) return null;
+    const { region, left, top, width, height } = best;
+    const isUpright = text.length * characterPx + 8 > width && height > width;
+    const transform = `translate(${left + width / 2} ${top + height / 2})${isUpright ? " rotate(-90)" : ""}`;
+    const room = Math.floor(((isUpright ? height : width) - 8) / characterPx);
+    return svg("text", { class: `on middle ${classOf(region)}`, y: 4, transform }, clip(text, room));
   }
 
   #box({ from, to, txFrom, txTo }: Region): { left: number; top: number; width: number; height: number } {

@@ -10,7 +10,7 @@ import { factText } from "../widgets.ts";
 import { type Axes, changesShownMax } from "./axes.ts";
 import { changeText, signs } from "./changes.ts";
 import { Drawing } from "./drawing.ts";
-import { type Plane, regionAt } from "./plane.ts";
+import { type Plane, regionAt, retractedIn } from "./plane.ts";
 import { scrubber, timeAt } from "./scrubber.ts";
 
 export class Picture {
@@ -128,6 +128,7 @@ export class Picture {
     patch(
       this.#cross,
       svg("svg", {}, svg("path", { d: drawing.pathOf(plane.regions.filter((region) => region.entry === entry)) })),
+      h("div", { class: "veil", css: `bottom: ${percent(y)}` }, y < 0.94 && "not known yet"),
       h("div", { class: "line validAt", css: `left: ${percent(x)}` }),
       h("div", { class: "line txAt", css: `bottom: ${percent(y)}` }),
       h("div", { class: "point", css: `left: ${percent(x)}; bottom: ${percent(y)}` }),
@@ -143,10 +144,10 @@ function beside(x: number, y: number): string {
 }
 
 /** What was retracted is hatched, and needs no colour. */
-function standingValues({ entries, changes }: Plane): unknown[] {
-  const last = new Map(changes.map(({ entry, kind }) => [entry, kind]));
-  return entries.flatMap((entry) =>
-    entry.fact && !entry.fact.forgotten && last.get(entry) !== "retracted" ? [entry.fact.value] : []
+function standingValues(plane: Plane): unknown[] {
+  const retracted = retractedIn(plane);
+  return plane.entries.flatMap(({ fact, factId }) =>
+    fact && !fact.forgotten && !retracted.has(factId) ? [fact.value] : []
   );
 }
 

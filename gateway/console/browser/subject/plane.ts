@@ -103,6 +103,14 @@ export function planeOf(timelineId: string, events: readonly EventView[], backdr
   return { ...plane, regions: plane.regions.filter(({ entry }) => entry.fact) };
 }
 
+/** The ids of the facts that stand retracted in the end. */
+export function retractedIn({ changes }: Plane): Set<string> {
+  const last = new Map(
+    changes.filter(({ kind }) => kind !== "corrected").map(({ entry, kind }) => [entry.factId, kind]),
+  );
+  return new Set([...last.keys()].filter((factId) => last.get(factId) === "retracted"));
+}
+
 export function regionAt({ regions }: Plane, validAt: number, txAt: number): Region | undefined {
   return regions.find(({ from, to, txFrom, txTo }) => from <= validAt && validAt < to && txFrom <= txAt && txAt < txTo);
 }

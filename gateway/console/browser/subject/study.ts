@@ -22,6 +22,7 @@ export class Study {
   #topics: Topic[] = [];
   #fallback: Topic | undefined;
   #chosen: Findings["chosen"];
+  readonly #defaults = new Map<string, string | undefined>();
   #isStale = true;
   #hasStarted = false;
 
@@ -95,16 +96,23 @@ export class Study {
     const old = this.#chosen?.excerpt;
     const covers = old && isSame(old, topic) && (txAt ?? Infinity) >= old.txFrom && (txAt ?? Infinity) <= old.txTo;
     const excerpt = covers && !isStale ? old : await loadExcerpt(subject, topic, txAt, place.signal);
-    const timelineId = place.get("timeline") ?? latestTimelineOf(excerpt);
+    const timelineId = place.get("timeline") ?? this.#defaultTimelineOf(excerpt);
     if (excerpt === old && timelineId === this.#chosen?.timelineId) return;
     this.#chosen = { excerpt, timelineId, plane: planeOf(timelineId, excerpt.events, excerpt.backdrop) };
+  }
+
+  /** That of the last retraction, or else of the last write. It then stays, whatever is written meanwhile. */
+  #defaultTimelineOf({ predicate, space, events }: Excerpt): string {
+    const entries = events.flatMap((event) => entryOf(event) ?? []);
+    const retracted = events.findLast((event) => event.kind === "retract")?.factId;
+    const key = JSON.stringify([predicate, space]);
+    const timelineId = this.#defaults.get(key) ??
+      (entries.find(({ factId }) => factId === retracted) ?? entries.at(-1))?.timelineId;
+    this.#defaults.set(key, timelineId);
+    return timelineId ?? "";
   }
 }
 
 function isSame(a: Topic, b: Topic): boolean {
   return a.predicate === b.predicate && a.space === b.space;
-}
-
-function latestTimelineOf({ events }: Excerpt): string {
-  return events.map(entryOf).findLast((entry) => entry)?.timelineId ?? "";
 }

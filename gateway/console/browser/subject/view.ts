@@ -28,7 +28,7 @@ import { answer, beliefTable } from "./beliefs.ts";
 import { changeList } from "./changes.ts";
 import { notesPanel } from "./notes.ts";
 import { Picture } from "./picture.ts";
-import { entryOf } from "./plane.ts";
+import { entryOf, retractedIn } from "./plane.ts";
 import { type Findings, Study } from "./study.ts";
 
 const eventsListedMax = 12;
@@ -43,9 +43,10 @@ export function subjectView(place: Place, subject: string): Child {
 
   const lanes = live(place.signal, 5_000, async () => {
     if (!shown) return null;
-    const [{ topics }, scale] = [shown.findings, shown.axes.validAt];
+    const [{ topics, chosen }, scale] = [shown.findings, shown.axes.validAt];
+    const retracted = chosen && retractedIn(chosen.plane);
     return drawLanes(await loadLanes(place, subject, topics, scale.span), {
-      ...{ scale, width: lanes.element.clientWidth, total: topics.length },
+      ...{ scale, width: lanes.element.clientWidth, total: topics.length, retracted },
       label: ({ predicate, space }) =>
         button(topicText({ predicate, space }), () => place.set({ predicate, space, timeline: null }), {
           class: "text",
@@ -149,8 +150,8 @@ function remarksOn(
     ),
     footnote("Drag in the picture, or along either axis. Each strip is a cut across such a picture at “known at”."),
     timelines.length > 1 && footnote(
-      `${topicText(excerpt)} has ${count(timelines.length, "timeline")} here, and the picture shows one: `,
-      timelines.slice(-timelinesListedMax).map(named),
+      `${topicText(excerpt)} has ${count(timelines.length, "timeline")} here, and the picture shows one. `,
+      timelines.length <= timelinesListedMax ? timelines.map(named) : "Choose another among the slots.",
     ),
     (txFrom > -Infinity || txTo < Infinity) && footnote(
       `The picture holds ${count(events.length, "event")} of a longer ledger. `,
