@@ -18,6 +18,8 @@ export interface InboxProgress {
 export interface Placed<Entry> {
   position: number;
   entry: Entry;
+  /** The entry as text, which only its writer has at hand. */
+  json?: string;
 }
 
 /** Entries that count together or not at all. */
@@ -163,7 +165,7 @@ export class JournalWriter<Entry> {
       const end = recordEnd(texts, start);
       const header = end < texts.length ? { writer: this.#token, more: true } : { writer: this.#token, inbox };
       await this.#write(encodeStored(header, "entries", texts.slice(start, end)));
-      place(entries.slice(start, end), this.seq, placed);
+      place(entries.slice(start, end), this.seq, placed, texts.slice(start, end));
       start = end;
     } while (start < texts.length);
     return { seq: this.seq, writer: this.#token, inbox, entries: placed };
@@ -205,12 +207,15 @@ function startsOf(commit: Commit<unknown> | null): number[] | undefined {
   return commit?.entries.map(({ position }) => position).filter((position) => position % entriesPerRecordMax === 0);
 }
 
-function place<Entry>(entries: readonly Entry[], seq: number, into: Placed<Entry>[]): void {
-  entries.forEach((entry, i) => into.push({ position: seq * entriesPerRecordMax + i, entry }));
+function place<Entry>(entries: readonly Entry[], seq: number, into: Placed<Entry>[], texts?: readonly string[]): void {
+  entries.forEach((entry, i) => into.push({ position: seq * entriesPerRecordMax + i, entry, json: texts?.[i] }));
 }
 
 /** Where the record that begins with entry `start` must end. */
 function recordEnd(texts: readonly string[], start: number): number {
+  // A UTF-16 unit takes three bytes at most, so most commits need no counting.
+  const length = texts.reduce((sum, text) => sum + text.length + 1, 0);
+  if (3 * length <= limits.recordBytesMax && texts.length <= entriesPerRecordMax) return texts.length;
   let end = start;
   for (let bytes = 0; end < texts.length && end - start < entriesPerRecordMax; end++) {
     bytes += byteLength(texts[end] ?? "") + 1;

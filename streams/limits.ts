@@ -68,7 +68,9 @@ export const limits = {
   heartbeatMs: 250,
   indexCacheBytesMax: 12 * MiB,
   /** How long an index keeps a transaction open. A crash costs this much of the cache, and nothing else. */
-  indexSaveMs: 500,
+  indexSaveMs: 1_000,
+  /** The size at which an index copies its write-ahead log into its file, and waits for the disk. */
+  indexLogBytesMax: 24 * MiB,
   /** How far a ledger's journalled time ceiling is set ahead of its clock. */
   ceilingLeadMs: 1_000,
   outboxBytesMax: 16 * MiB,

@@ -41,7 +41,7 @@ export function cognetKind(setting: CognetSetting): ShardKind<CognetMessage, Cog
     open(db: Database): Projection<CognetMessage, CognetEntry, CognetQueries> {
       const index = new CognetIndex(db);
       return {
-        apply: (entry: CognetEntry, position: number): void => index.apply(entry, position),
+        apply: (entry, position, json): void => index.apply(entry, position, json),
         tidy: (): boolean => index.checkpoints.tidy(),
         activate: (context: ShardContext): Minds => new Minds(index, context, setting),
       };
@@ -144,7 +144,7 @@ class Minds implements Actors<CognetMessage, CognetEntry, CognetQueries> {
       ...this.#totals,
       waitingTicks: this.#post.items,
       outbox: this.#outbox.length,
-      parked: this.index.db.peek<{ n: number }>("SELECT count(*) AS n FROM parked")?.n ?? 0,
+      parked: this.index.db.get<{ n: number }>("SELECT count(*) AS n FROM parked")?.n ?? 0,
     };
   }
 

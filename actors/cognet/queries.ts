@@ -120,7 +120,7 @@ export function cognetQueries(
       return page.page;
     },
     namesBlob: ({ body, hash }) =>
-      index.db.peek("SELECT 1 FROM refs WHERE hash = ? AND body = ?", hash, body) !== undefined,
+      index.db.get("SELECT 1 FROM refs WHERE hash = ? AND body = ?", hash, body) !== undefined,
     mark: ({ body, key }) => index.bodies.mark(body, key) ?? null,
     params: ({ cognet, body }) => rulesOf(index, cognet).of(body),
     paramsBytes: ({ cognet, rules }) => {

@@ -86,7 +86,7 @@ export class LedgerIndex {
     this.ceiling = clock?.ceiling ?? 0;
   }
 
-  apply(entry: LedgerEntry, position: number): void {
+  apply(entry: LedgerEntry, position: number, json?: string): void {
     switch (entry.kind) {
       case "ceiling":
         return this.#advance(this.latestTx, entry.time);
@@ -108,19 +108,19 @@ export class LedgerIndex {
         );
         return;
       default:
-        this.store(entry, position);
+        this.store(entry, position, json);
         this.end = position;
         this.#advance(entry.txTime, entry.txTime);
     }
   }
 
   /** Puts an event into the tables, and leaves the clock alone. */
-  store(event: LedgerEvent, seq: number): void {
+  store(event: LedgerEvent, seq: number, json: string = JSON.stringify(event)): void {
     this.provenance.storeLinks(event, seq);
-    if (isWrite(event)) return this.#storeWrite(event, seq);
+    if (isWrite(event)) return this.#storeWrite(event, seq, json);
     this.db.run(
       "INSERT INTO events (seq, id, subject, tx, about, json) VALUES (?, ?, ?, ?, ?, ?)",
-      ...[seq, event.eventId, event.subject, event.txTime, factNamedBy(event) ?? null, JSON.stringify(event)],
+      ...[seq, event.eventId, event.subject, event.txTime, factNamedBy(event) ?? null, json],
     );
     switch (event.kind) {
       case "retract":
@@ -191,28 +191,25 @@ export class LedgerIndex {
     return row ? JSON.parse(row.json) : { kind: "policy", revision: 0, source: null };
   }
 
-  #storeWrite(event: WriteEvent, seq: number): void {
+  #storeWrite(event: WriteEvent, seq: number, json: string): void {
     const timeline = this.timelines.of(event);
     const { validFrom: starts, validTo: until = null, txTime: tx } = event;
     const span = until === null ? null : spanOf(until - starts);
-    this.db.run(
-      "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
-      ...[seq, event.factId, event.subject, tx, event.supersedes ?? null, timeline.id, starts, until, span],
-      Number(event.trust === "attested"),
-      JSON.stringify(event),
-    );
+    const sql = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)";
+    const [about, attested] = [event.supersedes ?? null, event.trust === "attested" ? 1 : 0];
+    this.db.append(sql, seq, event.factId, event.subject, tx, about, timeline.id, starts, until, span, attested, json);
     const spans = span === null ? timeline.spans : timeline.spans | (1 << span);
     const expires = event.ttlMs === undefined ? timeline.expires : 1;
     const traits = timeline.traits | traitsOf(event);
     if (spans !== timeline.spans || expires !== timeline.expires || traits !== timeline.traits) {
       this.timelines.save(Object.assign(timeline, { spans, expires, traits }));
     }
-    if (timeline.marked) return mark(this.db, timeline.id, { starts, until, tx });
+    if (timeline.marked) return mark(this.db, timeline, { starts, until, tx });
     if (++timeline.length < markedLengthMin) return;
     timeline.marked = 1;
     this.timelines.save(timeline);
-    const sql = "SELECT starts, until, tx FROM events WHERE timeline = ?";
-    for (const entry of this.db.all<Parameters<typeof mark>[2]>(sql, timeline.id)) mark(this.db, timeline.id, entry);
+    const earlier = "SELECT starts, until, tx FROM events WHERE timeline = ?";
+    for (const entry of this.db.all<Parameters<typeof mark>[2]>(earlier, timeline.id)) mark(this.db, timeline, entry);
   }
 
   /** A journal that has been scrubbed holds the blanks already, and then this finds nothing to do. */
@@ -235,6 +232,6 @@ export class LedgerIndex {
     if (txTime <= this.latestTx && ceiling <= this.ceiling) return;
     this.latestTx = Math.max(this.latestTx, txTime);
     this.ceiling = Math.max(this.ceiling, ceiling);
-    this.db.defer("REPLACE INTO clock VALUES (1, ?, ?)", 1, this.latestTx, this.ceiling);
+    this.db.defer("REPLACE INTO clock VALUES (1, ?, ?)", 1, () => [this.latestTx, this.ceiling]);
   }
 }

@@ -28,7 +28,7 @@ export function ledgerKind(
     open(db: Database): Projection<LedgerMessage, LedgerEntry, LedgerQueries> {
       const index = new LedgerIndex(db);
       return {
-        apply: (entry: LedgerEntry, position: number): void => index.apply(entry, position),
+        apply: (entry, position, json): void => index.apply(entry, position, json),
         tidy: (): boolean => index.notes.words.tidy(),
         activate: (context: ShardContext): Ledgers =>
           new Ledgers(index, new LedgerClock(host, index.ceiling), context, onDenied),

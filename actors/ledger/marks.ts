@@ -36,22 +36,42 @@ const bucketSizesMs = [2 ** 6, 2 ** 13, 2 ** 20, 2 ** 27, 2 ** 34];
 /** A timeline shorter than this is quicker to scan than to mark. */
 export const markedLengthMin = 256;
 
-export function mark(
-  db: Database,
-  timeline: number,
-  entry: { starts: number; until: number | null; tx: number },
-): void {
-  if (entry.until === null) return markPoint(db, timeline, lanes.openStart, entry.starts, entry.tx);
-  markPoint(db, timeline, lanes.boundedStart, entry.starts, entry.tx);
-  markPoint(db, timeline, lanes.boundedEnd, entry.until, entry.tx);
+/** A timeline, with the last open entry that was marked on it since it was loaded. */
+export interface Marked {
+  id: number;
+  lastMark?: { at: number; tx: number };
 }
 
-function markPoint(db: Database, timeline: number, lane: Lane, at: number, tx: number): void {
+export function mark(
+  db: Database,
+  timeline: Marked,
+  entry: { starts: number; until: number | null; tx: number },
+): void {
+  const { starts, until, tx } = entry;
+  if (until === null) {
+    markPoint(db, timeline.id, lanes.openStart, starts, tx, timeline.lastMark);
+    timeline.lastMark = { at: starts, tx };
+  } else {
+    markPoint(db, timeline.id, lanes.boundedStart, starts, tx);
+    markPoint(db, timeline.id, lanes.boundedEnd, until, tx);
+  }
+}
+
+function markPoint(
+  db: Database,
+  timeline: number,
+  lane: Lane,
+  at: number,
+  tx: number,
+  last?: Marked["lastMark"],
+): void {
   const upsert =
     "INSERT INTO marks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET tx = excluded.tx WHERE excluded.tx < tx";
   for (const [level, size] of bucketSizesMs.entries()) {
+    const bucket = Math.floor(at / size);
     // A bucket that already has so early a mark lies inside larger ones that have it too.
-    if (db.run(upsert, timeline, lane.id, level, Math.floor(at / size), tx).changes === 0) return;
+    if (last && last.tx <= tx && Math.floor(last.at / size) === bucket) return;
+    db.append(upsert, timeline, lane.id, level, bucket, tx);
   }
 }
 

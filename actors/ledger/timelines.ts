@@ -57,8 +57,11 @@ const chunkItems = 200;
 /** The table of a shard's timelines. */
 export class Timelines {
   readonly #recent = new Cache<string, Timeline & { length: number }>();
+  #lastId: number;
 
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Database) {
+    this.#lastId = db.get<{ id: number | null }>("SELECT max(id) AS id FROM timelines")?.id ?? 0;
+  }
 
   /** The timeline that `event` goes on, created if need be. `length` is exact only until it is marked. */
   of(event: WriteEvent): Timeline & { length: number } {
@@ -121,8 +124,16 @@ export class Timelines {
   #create(event: WriteEvent): Timeline & { length: number } {
     const { subject, predicate, space, timelineId = "" } = event;
     const traits = traitsOf(event);
-    const sql = "INSERT INTO timelines VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, ?)";
-    const id = Number(this.db.run(sql, subject, predicate, space, timelineId, traits).lastInsertRowid);
+    const id = ++this.#lastId;
+    this.db.append(
+      "INSERT INTO timelines VALUES (?, ?, ?, ?, ?, 0, 0, 0, ?)",
+      id,
+      subject,
+      predicate,
+      space,
+      timelineId,
+      traits,
+    );
     return { id, subject, predicate, space, timelineId, spans: 0, expires: 0, marked: 0, traits, length: 0 };
   }
 }

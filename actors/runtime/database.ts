@@ -1,29 +1,47 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { limits } from "../../streams/limits.ts";
-import { zeroGaps } from "./free_space.ts";
+import { pageBytes, zeroGaps } from "./free_space.ts";
 
 export type SqlValue = SQLInputValue;
+
+/** The rows that wait for one `INSERT` or `REPLACE`. */
+interface Backlog {
+  table: string;
+  /** The statement, for so many rows at once. */
+  sqlFor(rows: number): string;
+  width: number;
+  values: SqlValue[];
+  keyed: Map<string | number, () => SqlValue[]>;
+}
+
+/** A statement opens a cursor on each of its table's indexes, which costs more than the row that it then inserts. */
+const rowsAtOnce = [32, 4, 1] as const;
 
 /**
  * The SQLite file behind an index. It is a cache, and is tuned as one: a transaction stays open across many journal
  * commits, and everything reads through this one connection. A crash loses what came after the last `save`.
+ *
+ * Rows that are given to `append` or `defer` wait, and go in together before any statement that names their table.
  */
 export class Database {
   readonly #db: DatabaseSync;
-  readonly #statements = new Map<string, StatementSync>();
-  readonly #deferred = new Map<string, Map<string | number, () => SqlValue[]>>();
+  readonly #statements = new Map<string, { statement: StatementSync; words: Set<string> }>();
+  readonly #backlogs = new Map<string, Backlog>();
+  readonly #waiting = new Set<Backlog>();
 
   constructor(private readonly path: string) {
     this.#db = new DatabaseSync(path);
     try {
       this.#db.exec(`
+        PRAGMA page_size = ${pageBytes};
         PRAGMA locking_mode = EXCLUSIVE;
         PRAGMA journal_mode = WAL;
         PRAGMA synchronous = NORMAL;
         PRAGMA secure_delete = ON;
         PRAGMA temp_store = MEMORY;
         PRAGMA cache_size = -${limits.indexCacheBytesMax / 1024};
-        PRAGMA journal_size_limit = ${limits.indexCacheBytesMax};
+        PRAGMA wal_autocheckpoint = ${limits.indexLogBytesMax / pageBytes};
+        PRAGMA journal_size_limit = ${2 * limits.indexLogBytesMax};
         BEGIN;
       `);
     } catch (error) {
@@ -33,52 +51,38 @@ export class Database {
   }
 
   exec(script: string): void {
-    this.#runDeferred();
+    for (const backlog of this.#waiting) this.#flush(backlog);
     this.#db.exec(script);
   }
 
-  /** Runs a statement that doesn't depend on any deferred one. */
   run(sql: string, ...values: SqlValue[]): { lastInsertRowid: number | bigint; changes: number | bigint } {
-    return this.#statement(sql).run(...values);
+    return this.#ready(sql).run(...values);
   }
 
-  /** Runs an upsert some time before the next read or save. Of several with one `key`, only the last is run. */
-  defer(sql: string, key: string | number, ...values: SqlValue[]): void {
-    this.deferLazily(sql, key, () => values);
+  /** Inserts one row, soon. `sql` has one `VALUES (…)`, with all its parameters in that. */
+  append(sql: string, ...values: SqlValue[]): void {
+    const backlog = this.#backlog(sql);
+    if (backlog.values.push(...values) === backlog.width * rowsAtOnce[0]) this.#insert(backlog);
   }
 
-  /** The same, for values that are costly to make. */
-  deferLazily(sql: string, key: string | number, values: () => SqlValue[]): void {
-    this.#deferred.getOrInsertComputed(sql, () => new Map()).set(key, values);
-  }
-
-  /** Runs a statement after every deferred one. */
-  change(sql: string, ...values: SqlValue[]): void {
-    this.#runDeferred();
-    this.run(sql, ...values);
+  /** The same, but of several rows with one `key` only the last is written, and only its `values` are made. */
+  defer(sql: string, key: string | number, values: () => SqlValue[]): void {
+    this.#backlog(sql).keyed.set(key, values);
   }
 
   // SQL text can't be typed, so the readers take the caller's word for the shape of a row.
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
-    this.#runDeferred();
-    return this.peek(sql, ...values);
-  }
-
-  /** Like `get`, for a table that is never written by `defer`. */
-  peek<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
-    return this.#statement(sql).get(...values) as Row | undefined;
+    return this.#ready(sql).get(...values) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    this.#runDeferred();
-    return this.#statement(sql).all(...values) as Row[];
+    return this.#ready(sql).all(...values) as Row[];
   }
 
   /** Rows on demand. Finish or leave the loop before anything is awaited. */
   each<Row>(sql: string, ...values: SqlValue[]): Iterable<Row> {
-    this.#runDeferred();
-    return this.#statement(sql).iterate(...values) as Iterable<Row>;
+    return this.#ready(sql).iterate(...values) as Iterable<Row>;
   }
 
   save(): void {
@@ -101,17 +105,58 @@ export class Database {
     this.#db.close();
   }
 
-  #runDeferred(): void {
-    if (this.#deferred.size === 0) return;
-    for (const [sql, rows] of this.#deferred) for (const values of rows.values()) this.run(sql, ...values());
-    this.#deferred.clear();
+  #backlog(sql: string): Backlog {
+    const backlog = this.#backlogs.getOrInsertComputed(sql, backlogFor);
+    this.#waiting.add(backlog);
+    return backlog;
   }
 
-  #statement(sql: string): StatementSync {
-    let statement = this.#statements.get(sql);
-    if (!statement) this.#statements.set(sql, statement = this.#db.prepare(sql));
+  #ready(sql: string): StatementSync {
+    const { statement, words } = this.#prepared(sql);
+    for (const backlog of this.#waiting) if (words.has(backlog.table)) this.#flush(backlog);
     return statement;
   }
+
+  #flush(backlog: Backlog): void {
+    for (const values of backlog.keyed.values()) backlog.values.push(...values());
+    backlog.keyed.clear();
+    this.#waiting.delete(backlog);
+    this.#insert(backlog);
+  }
+
+  #insert(backlog: Backlog): void {
+    const { values, width, sqlFor } = backlog;
+    backlog.values = [];
+    let at = 0;
+    for (const rows of rowsAtOnce) {
+      for (; at + rows * width <= values.length; at += rows * width) {
+        this.#prepared(sqlFor(rows)).statement.run(...values.slice(at, at + rows * width));
+      }
+    }
+  }
+
+  #prepared(sql: string): { statement: StatementSync; words: Set<string> } {
+    let prepared = this.#statements.get(sql);
+    if (!prepared) {
+      this.#statements.set(sql, prepared = { statement: this.#db.prepare(sql), words: new Set(sql.match(/\w+/g)) });
+    }
+    return prepared;
+  }
+}
+
+function backlogFor(sql: string): Backlog {
+  const [, head = "", table, row = "", tail] = /^(.*INTO (\w+) VALUES )(\([^)]*\))(.*)$/s.exec(sql) ?? [];
+  if (table === undefined) throw new Error(`No rows can wait for ${sql}`);
+  // A statement that could be undone half-way would first copy each page that it changes. An error ends the term anyway.
+  const verb = head.replace(/^INSERT INTO/, "INSERT OR FAIL INTO");
+  const texts = new Map<number, string>();
+  return {
+    table,
+    sqlFor: (rows) => texts.getOrInsertComputed(rows, () => verb + Array(rows).fill(row).join() + tail),
+    width: row.split("?").length - 1,
+    values: [],
+    keyed: new Map(),
+  };
 }
 
 /** Whether `error` says that the file is damaged, so that only a rebuild helps. */

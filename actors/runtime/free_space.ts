@@ -4,8 +4,8 @@
  * remove them, and stop the thread for as long as it takes to rewrite the whole file. This does it in short steps.
  */
 
-const pageBytes = 4_096;
-const pagesPerStep = 2_048;
+export const pageBytes = 8_192;
+const pagesPerStep = 1_024;
 
 /** The size of a b-tree page's header, by its first byte. Other pages begin with a page number, so with 0 or 1. */
 const headerBytes = new Map([[2, 12], [5, 12], [10, 8], [13, 8]]);

@@ -7,6 +7,7 @@ import type { Commit, Journal } from "../../streams/journal.ts";
 import { limits } from "../../streams/limits.ts";
 import { type Blank, clearBlanks, firstBlanks, noteAbandoned, noteErasure, noteSwept, unsweptCount } from "./blanks.ts";
 import { Database, isCorruption } from "./database.ts";
+import { pageBytes } from "./free_space.ts";
 import { Pacer } from "./paging.ts";
 import type { Projection, QuerySet, ShardKind } from "./shard_kind.ts";
 
@@ -54,7 +55,7 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     path: string,
     storeId: string,
   ): Promise<ShardIndex<Message, Entry, Queries>> {
-    const identity = `${storeId}/${hashOf(runtimeSchema + kind.schema)}`;
+    const identity = `${storeId}/${hashOf(runtimeSchema + kind.schema + pageBytes)}`;
     let db: Database | undefined;
     try {
       db = new Database(path);
@@ -101,12 +102,12 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
 
   apply({ seq, writer, inbox, entries, abandoned = [] }: Commit<Entry>): void {
     if (this.#saveError) throw this.#saveError;
-    for (const { entry, position } of entries) this.projection.apply(entry, position);
+    for (const { entry, position, json } of entries) this.projection.apply(entry, position, json);
     for (const position of abandoned) noteAbandoned(this.db, position);
     for (const [id, n] of Object.entries(inbox?.senders ?? {})) {
       this.#senders.delete(id);
       this.#senders.set(id, n);
-      this.db.defer("REPLACE INTO senders VALUES (?, ?, ?)", id, id, n, seq);
+      this.db.defer("REPLACE INTO senders VALUES (?, ?, ?)", id, () => [id, n, seq]);
     }
     this.at = { identity: this.at.identity, seq, writer, inbox: inbox?.seq ?? this.at.inbox };
     this.#saveTimer ??= setTimeout(() => this.#save(), limits.indexSaveMs);

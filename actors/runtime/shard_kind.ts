@@ -15,8 +15,8 @@ export interface ShardKind<Message, Entry, Queries extends QuerySet<Queries>> {
 
 /** A shard's state, on its owner and on its standby alike. */
 export interface Projection<Message, Entry, Queries> {
-  /** Folds one journal entry into the index. It decides nothing and has no other effect. */
-  apply(entry: Entry, position: number): void;
+  /** Folds one journal entry into the index. It decides nothing and has no other effect. `json` is its text, if at hand. */
+  apply(entry: Entry, position: number, json?: string): void;
   /** Does a little of any clearing up that `apply` has left for later. True if there is more. */
   tidy?(): boolean;
   /** Brings the actors to life, once this host owns the shard and has read all of its journal. */

@@ -68,7 +68,7 @@ export class Eraser {
     },
     blobsInUse: ({ body, before, hashes }) => {
       const sql = "SELECT 1 FROM refs WHERE hash = ? AND (body <> ? OR position > ?)";
-      return hashes.filter((hash) => this.parts.index.db.peek(sql, hash, body, before));
+      return hashes.filter((hash) => this.parts.index.db.get(sql, hash, body, before));
     },
     erasePast: (past) => this.#erasePast(past),
   };

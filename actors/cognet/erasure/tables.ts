@@ -19,9 +19,9 @@ export function applyForgetBody(index: CognetIndex, { body, n, session, instance
     if (!skeleton.includes(piece)) noteBlank(db, position, blank);
   }
   for (const table of ["channels", "marks", "horizons", "attachments", "parked"]) {
-    db.change(`DELETE FROM ${table} WHERE body = ?`, body);
+    db.run(`DELETE FROM ${table} WHERE body = ?`, body);
   }
-  db.change("DELETE FROM outbox WHERE (SELECT json ->> 'body' FROM ticks WHERE position = outbox.position) = ?", body);
+  db.run("DELETE FROM outbox WHERE (SELECT json ->> 'body' FROM ticks WHERE position = outbox.position) = ?", body);
   index.bodies.setRow({ id: body, n, clock: null, receivedMs: null });
   for (const row of index.instances.ofBody(body)) {
     const counts = instances.find(({ cognet }) => cognet === row.cognet);
@@ -47,10 +47,10 @@ function startAfresh({ db, instances }: CognetIndex, row: InstanceRow, session: 
   // Made before the others go, it can't be given the row of one whose ticks are still to be erased.
   const sessionRow = instances.sessions.begin(row.id, session, { began: "clear" });
   for (const table of ["world", "base_world"]) {
-    db.change(`DELETE FROM ${table} WHERE session IN (SELECT id FROM sessions WHERE instance = ?)`, row.id);
+    db.run(`DELETE FROM ${table} WHERE session IN (SELECT id FROM sessions WHERE instance = ?)`, row.id);
   }
-  for (const table of ["stored", "base_stored"]) db.change(`DELETE FROM ${table} WHERE instance = ?`, row.id);
-  db.change("DELETE FROM sessions WHERE instance = ? AND id <> ?", row.id, sessionRow);
+  for (const table of ["stored", "base_stored"]) db.run(`DELETE FROM ${table} WHERE instance = ?`, row.id);
+  db.run("DELETE FROM sessions WHERE instance = ? AND id <> ?", row.id, sessionRow);
   instances.save(Object.assign(row, { session, sessionRow }));
 }
 
@@ -65,7 +65,7 @@ function eraseWhole({ db }: CognetIndex, position: number): void {
 }
 
 function eraseFacts({ db }: CognetIndex, position: number, ids: ReadonlySet<string>): void {
-  const json = db.peek<{ json: string }>("SELECT json FROM ticks WHERE position = ?", position)?.json;
+  const json = db.get<{ json: string }>("SELECT json FROM ticks WHERE position = ?", position)?.json;
   const tick = json === undefined ? null : withoutFacts(JSON.parse(json), ids);
   if (!tick) return;
   db.run("UPDATE ticks SET json = ? WHERE position = ?", JSON.stringify(tick), position);

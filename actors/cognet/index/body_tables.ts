@@ -46,26 +46,19 @@ export function isTimely(event: BodyEvent): boolean {
 export class BodyTables {
   constructor(private readonly db: Database) {}
 
-  applyEvent(event: BodyEvent, position: number): void {
+  applyEvent(event: BodyEvent, position: number, json?: string): void {
     const { body, n, time, mark } = event;
-    this.storeEvent(event, position);
+    this.storeEvent(event, position, json);
     this.setRow({ id: body, n, clock: event.clock, receivedMs: event.receivedMs });
     if (mark) this.setMark(body, mark);
     for (const { id, channel, late } of event.stimuli) {
-      if (id !== undefined) this.db.run("REPLACE INTO stimulus_ids VALUES (?, ?, ?, ?)", body, id, n, position);
+      if (id !== undefined) this.db.append("REPLACE INTO stimulus_ids VALUES (?, ?, ?, ?)", body, id, n, position);
       if (!late && isTimely(event)) this.setLatest(body, channel, time);
     }
   }
 
-  storeEvent(event: BodyEvent, position: number): void {
-    this.db.run(
-      "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
-      position,
-      event.body,
-      event.n,
-      event.time,
-      JSON.stringify(event),
-    );
+  storeEvent(event: BodyEvent, position: number, json: string = JSON.stringify(event)): void {
+    this.db.append("INSERT INTO events VALUES (?, ?, ?, ?, ?)", position, event.body, event.n, event.time, json);
     this.storeRefs(event.body, event.stimuli, position);
   }
 
@@ -77,21 +70,21 @@ export class BodyTables {
   }
 
   setRow({ id, n, clock, receivedMs }: BodyRow): void {
-    this.db.defer("REPLACE INTO bodies VALUES (?, ?, ?, ?)", id, id, n, clock, receivedMs);
+    this.db.defer("REPLACE INTO bodies VALUES (?, ?, ?, ?)", id, () => [id, n, clock, receivedMs]);
   }
 
   setLatest(body: string, channel: string, time: number): void {
-    this.db.defer("REPLACE INTO channels VALUES (?, ?, ?)", `${body}\0${channel}`, body, channel, time);
+    this.db.defer("REPLACE INTO channels VALUES (?, ?, ?)", `${body}\0${channel}`, () => [body, channel, time]);
   }
 
   setMark(body: string, { key, row, untilMs }: Mark): void {
-    this.db.defer("REPLACE INTO marks VALUES (?, ?, ?, ?)", `${body}\0${key}`, body, key, row, untilMs ?? null);
+    this.db.defer("REPLACE INTO marks VALUES (?, ?, ?, ?)", `${body}\0${key}`, () => [body, key, row, untilMs ?? null]);
   }
 
   /** The last event of a body that was trimmed, and the latest time in what was trimmed. Without a body, that of any. */
   horizon(body?: string): { n: number; timeMs: number } | undefined {
-    if (body !== undefined) return this.db.peek("SELECT n, timeMs FROM horizons WHERE body = ?", body);
-    return this.db.peek("SELECT n, timeMs FROM horizons ORDER BY timeMs DESC LIMIT 1");
+    if (body !== undefined) return this.db.get("SELECT n, timeMs FROM horizons WHERE body = ?", body);
+    return this.db.get("SELECT n, timeMs FROM horizons ORDER BY timeMs DESC LIMIT 1");
   }
 
   applyFacet(entry: FacetEntry, position: number): void {
@@ -141,7 +134,7 @@ export class BodyTables {
 
   /** Whether any facet changed from event `from` on. */
   hasFacetsSince(body: string, from: number): boolean {
-    return this.db.peek("SELECT 1 FROM facets WHERE body = ? AND n >= ?", body, from) !== undefined;
+    return this.db.get("SELECT 1 FROM facets WHERE body = ? AND n >= ?", body, from) !== undefined;
   }
 
   mark(body: string, key: string): number | undefined {
@@ -152,11 +145,11 @@ export class BodyTables {
   hasStimulus(body: string, id: string): boolean {
     const sql = `SELECT 1 FROM stimulus_ids WHERE body = ?1 AND id = ?2
       AND n > coalesce((SELECT n FROM horizons WHERE body = ?1), 0)`;
-    return this.db.peek(sql, body, id) !== undefined;
+    return this.db.get(sql, body, id) !== undefined;
   }
 
   event(body: string, n: number): BodyEvent | undefined {
-    const row = this.db.peek<{ json: string }>("SELECT json FROM events WHERE body = ? AND n = ?", body, n);
+    const row = this.db.get<{ json: string }>("SELECT json FROM events WHERE body = ? AND n = ?", body, n);
     return row && JSON.parse(row.json);
   }
 

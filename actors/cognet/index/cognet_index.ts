@@ -70,14 +70,14 @@ export class CognetIndex {
     return session ? this.instances.sessions.firstSeq(session) : 0;
   }
 
-  apply(entry: CognetEntry, position: number): void {
+  apply(entry: CognetEntry, position: number, json?: string): void {
     this.checkpoints.note(entry);
     switch (entry.kind) {
       case "event":
         if (entry.retries) this.db.run("DELETE FROM parked WHERE id = ?", entry.retries);
-        return this.bodies.applyEvent(entry, position);
+        return this.bodies.applyEvent(entry, position, json);
       case "tick":
-        return this.#applyTick(entry, position);
+        return this.#applyTick(entry, position, json);
       case "facet":
         return this.bodies.applyFacet(entry, position);
       case "attach":
@@ -158,20 +158,20 @@ export class CognetIndex {
 
   /** Puts a tick into the outbox, or among the parked. */
   list(entry: TickEntry, position: number, { undelivered, parked }: { undelivered?: boolean; parked?: boolean }): void {
-    if (undelivered) this.db.run("INSERT INTO outbox VALUES (?)", position);
+    if (undelivered) this.db.append("INSERT INTO outbox VALUES (?)", position);
     if (!parked) return;
     const id = tickId(this.instances.get(entry).prefix, entry.tick);
     this.db.run("INSERT INTO parked VALUES (?, ?, ?, ?)", id, position, entry.cognet, entry.body);
   }
 
-  #applyTick(entry: TickEntry, position: number): void {
-    this.instances.applyTick(entry, position);
+  #applyTick(entry: TickEntry, position: number, json?: string): void {
+    this.instances.applyTick(entry, position, json);
     this.end = position;
     if (entry.outputs) {
-      this.db.run("INSERT INTO emitted VALUES ('outputs', ?, ?)", position, entry.body);
+      this.db.append("INSERT INTO emitted VALUES ('outputs', ?, ?)", position, entry.body);
       this.bodies.storeRefs(entry.body, entry.outputs.map(({ data }) => data), position);
     }
-    if (entry.telemetry) this.db.run("INSERT INTO emitted VALUES ('telemetry', ?, ?)", position, entry.body);
+    if (entry.telemetry) this.db.append("INSERT INTO emitted VALUES ('telemetry', ?, ?)", position, entry.body);
     this.list(entry, position, {
       undelivered: isForLedger(entry) && !entry.delivered,
       parked: entry.parked !== undefined,

@@ -37,15 +37,15 @@ export interface InstanceRow extends InstanceId {
 /** What the index holds of instances: where each stands, its store, and its sessions. */
 export class InstanceTables {
   readonly sessions: SessionTables;
-  readonly #rows = new Cache<string, InstanceRow>();
+  /** By body. Two lookups cost less than making one key of two names. */
+  readonly #rows = new Cache<string, Map<string, InstanceRow>>();
 
   constructor(private readonly db: Database) {
     this.sessions = new SessionTables(db);
   }
 
   find({ cognet, body }: InstanceId): InstanceRow | undefined {
-    const key = `${cognet}\0${body}`;
-    const cached = this.#rows.get(key);
+    const cached = this.#rows.get(body)?.get(cognet);
     if (cached) return cached;
     const stored = this.db.get<{ json: string }>(
       "SELECT json FROM instances WHERE body = ? AND cognet = ?",
@@ -53,7 +53,7 @@ export class InstanceTables {
       cognet,
     );
     const row: InstanceRow | undefined = stored && JSON.parse(stored.json);
-    if (row) this.#rows.set(key, row);
+    if (row) this.#keep(row);
     return row;
   }
 
@@ -103,6 +103,7 @@ export class InstanceTables {
       this.db.run("INSERT INTO instances VALUES (NULL, ?, ?, NULL)", fields.cognet, fields.body).lastInsertRowid,
     );
     const row = { ...fields, id, position: 0, sessionRow: 0 };
+    this.#keep(row);
     this.save(row);
     return row;
   }
@@ -116,14 +117,14 @@ export class InstanceTables {
   }
 
   setStored({ id }: InstanceRow, key: string, value: string | null): void {
-    if (value === null) this.db.change("DELETE FROM stored WHERE instance = ? AND key = ?", id, key);
-    else this.db.defer("REPLACE INTO stored VALUES (?, ?, ?)", `${id}\0${key}`, id, key, value);
+    if (value === null) this.db.run("DELETE FROM stored WHERE instance = ? AND key = ?", id, key);
+    else this.db.defer("REPLACE INTO stored VALUES (?, ?, ?)", `${id}\0${key}`, () => [id, key, value]);
   }
 
-  applyTick(entry: TickEntry, position: number): InstanceRow {
+  applyTick(entry: TickEntry, position: number, json?: string): InstanceRow {
     const row = this.get(entry);
     const { cause, clock, seq, ids, behind, timers } = entry;
-    this.sessions.applyTick(row, entry, position);
+    this.sessions.applyTick(row, entry, position, json);
     for (const [key, value] of entry.store ?? []) this.setStored(row, key, value);
     row.tick = entry.tick;
     row.position = position;
@@ -149,7 +150,11 @@ export class InstanceTables {
   }
 
   save(row: InstanceRow): void {
-    this.#rows.set(`${row.cognet}\0${row.body}`, row);
-    this.db.deferLazily("UPDATE instances SET json = ? WHERE id = ?", row.id, () => [JSON.stringify(row), row.id]);
+    const sql = "INSERT INTO instances VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET json = excluded.json";
+    this.db.defer(sql, row.id, () => [row.id, row.cognet, row.body, JSON.stringify(row)]);
+  }
+
+  #keep(row: InstanceRow): void {
+    this.#rows.obtain(row.body, () => new Map()).set(row.cognet, row);
   }
 }

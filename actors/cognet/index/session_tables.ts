@@ -56,16 +56,22 @@ export class SessionTables {
     return Number(this.db.run(sql, instance, name, began, time, parent, baseSeq, seq, behind).lastInsertRowid);
   }
 
-  applyTick(row: InstanceRow, entry: TickEntry, position: number): void {
-    this.storeTick(row, entry, position, entry.seq > (row.standing?.seq ?? 0));
+  applyTick(row: InstanceRow, entry: TickEntry, position: number, json?: string): void {
+    this.storeTick(row, entry, position, entry.seq > (row.standing?.seq ?? 0), json);
     for (const [entity, component, value] of entry.world ?? []) {
       this.setComponent(row.sessionRow, entity, component, value);
     }
   }
 
-  storeTick({ id, sessionRow }: InstanceRow, entry: TickEntry, position: number, logs: boolean): void {
-    const values = [position, id, sessionRow, entry.tick, entry.seq, Number(logs), Number(entry.world !== undefined)];
-    this.db.run("INSERT INTO ticks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ...values, JSON.stringify(entry));
+  storeTick(
+    row: InstanceRow,
+    entry: TickEntry,
+    position: number,
+    logs: boolean,
+    json: string = JSON.stringify(entry),
+  ): void {
+    const [sql, changes] = ["INSERT INTO ticks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", entry.world === undefined ? 0 : 1];
+    this.db.append(sql, position, row.id, row.sessionRow, entry.tick, entry.seq, logs ? 1 : 0, changes, json);
   }
 
   /**
@@ -100,7 +106,7 @@ export class SessionTables {
       this.setBase(id, ...component);
     }
     const sql = "SELECT position FROM ticks WHERE instance = ? AND tick = ?";
-    const reachesTo = at && this.db.peek<{ position: number }>(sql, row.id, at.tick.tick)?.position;
+    const reachesTo = at && this.db.get<{ position: number }>(sql, row.id, at.tick.tick)?.position;
     return { id, seq: start.seq, behind: start.behind, reachesTo };
   }
 
@@ -111,11 +117,11 @@ export class SessionTables {
   }
 
   named(instance: number, name: string): SessionRow | undefined {
-    return this.db.peek<SessionRow>("SELECT * FROM sessions WHERE instance = ? AND name = ?", instance, name);
+    return this.db.get<SessionRow>("SELECT * FROM sessions WHERE instance = ? AND name = ?", instance, name);
   }
 
   byId(id: number | null): SessionRow | undefined {
-    return this.db.peek<SessionRow>("SELECT * FROM sessions WHERE id = ?", id);
+    return this.db.get<SessionRow>("SELECT * FROM sessions WHERE id = ?", id);
   }
 
   of(instance: number): SessionRow[] {
@@ -147,8 +153,8 @@ export class SessionTables {
 
   setComponent(session: number, entity: string, component: string, value: string | null): void {
     const key = [session, entity, component];
-    if (value === null) this.db.change("DELETE FROM world WHERE session = ? AND entity = ? AND component = ?", ...key);
-    else this.db.defer("REPLACE INTO world VALUES (?, ?, ?, ?)", key.join("\0"), ...key, value);
+    if (value === null) this.db.run("DELETE FROM world WHERE session = ? AND entity = ? AND component = ?", ...key);
+    else this.db.defer("REPLACE INTO world VALUES (?, ?, ?, ?)", key.join("\0"), () => [...key, value]);
   }
 
   /** The world of `session` as it was after the instance's tick number `tick`. */

@@ -52,7 +52,7 @@ export class Checkpoints {
   ): Checkpoint | undefined {
     const sql =
       "SELECT position, time, lastEmitted FROM checkpoints WHERE time <= ? AND usable >= ? ORDER BY position DESC LIMIT 1";
-    return this.index.db.peek<Checkpoint>(sql, timeMs, Number(usable));
+    return this.index.db.get<Checkpoint>(sql, timeMs, Number(usable));
   }
 
   piecesOf(checkpoint: number): Saved[] {
@@ -92,7 +92,7 @@ export class Checkpoints {
     if (restored) this.#update({ hasBegun: true, hasNews: true });
     const pins = saved.is !== "entry" ? null : restored ? position : saved.position;
     const checkpoint = restored ? 0 : this.#open.position;
-    db.run(
+    db.append(
       "INSERT INTO saved VALUES (?, ?, ?, ?, ?)",
       position,
       checkpoint,
@@ -115,7 +115,7 @@ export class Checkpoints {
       ["stimulus_ids", "body, id", "position < ?1"],
     ] as const;
     const { db } = this.index;
-    db.change("DELETE FROM marks WHERE untilMs < ?", time);
+    db.run("DELETE FROM marks WHERE untilMs < ?", time);
     const deleted = doomed.map(([table, key, condition]) =>
       db.run(
         `DELETE FROM ${table} WHERE (${key}) IN (SELECT ${key} FROM ${table} AS old WHERE ${condition} LIMIT ${tidyRowsMax})`,
@@ -128,7 +128,7 @@ export class Checkpoints {
 
   #trim(position: number): void {
     const { db } = this.index;
-    const horizon = db.peek<Checkpoint>(
+    const horizon = db.get<Checkpoint>(
       "SELECT position, time, lastEmitted FROM checkpoints WHERE position = ?",
       position,
     );
@@ -141,6 +141,6 @@ export class Checkpoints {
 
   #update(change: Partial<Progress>): void {
     Object.assign(this.#progress, change);
-    this.index.db.deferLazily("REPLACE INTO retention VALUES (1, ?)", 1, () => [JSON.stringify(this.#progress)]);
+    this.index.db.defer("REPLACE INTO retention VALUES (1, ?)", 1, () => [JSON.stringify(this.#progress)]);
   }
 }

@@ -40,7 +40,7 @@ export class Retention {
     this.context.checkpoint();
     const last = "SELECT (SELECT max(position) FROM emitted WHERE kind = ?) AS position";
     const emitted = ["outputs", "telemetry"].map((kind) =>
-      db.peek<{ position: number | null }>(last, kind)?.position ?? 0
+      db.get<{ position: number | null }>(last, kind)?.position ?? 0
     );
     return [
       { kind: "checkpoint", time: nowMs, lastEmitted: Math.max(checkpoints.horizon.lastEmitted, ...emitted) },

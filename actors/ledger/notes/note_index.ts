@@ -38,7 +38,7 @@ export class NoteIndex {
 
   row({ subject, space, name }: NoteKey): NoteRow | undefined {
     const sql = "SELECT id, seq, json FROM notes WHERE subject = ? AND space = ? AND name = ?";
-    return this.db.peek(sql, subject, space, name);
+    return this.db.get(sql, subject, space, name);
   }
 
   note(key: NoteKey): HeldNote | undefined {
@@ -48,7 +48,7 @@ export class NoteIndex {
 
   /** The current revision. */
   revision({ seq }: Pick<NoteRow, "seq">): NoteEvent {
-    const row = this.db.peek<{ json: string }>("SELECT json FROM events WHERE seq = ?", seq);
+    const row = this.db.get<{ json: string }>("SELECT json FROM events WHERE seq = ?", seq);
     if (!row) throw new Error(`the index has no event at ${seq}, where a note has its text`);
     return JSON.parse(row.json);
   }

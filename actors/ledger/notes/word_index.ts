@@ -46,7 +46,7 @@ export class WordIndex {
 
   /** Resolves once all that is committed now can be found. */
   async catchUp(): Promise<void> {
-    const last = this.db.peek<{ place: number | null }>("SELECT max(place) AS place FROM note_backlog")?.place ?? -1;
+    const last = this.db.get<{ place: number | null }>("SELECT max(place) AS place FROM note_backlog")?.place ?? -1;
     const pacer = new Pacer();
     while ((this.#step() ?? Infinity) <= last) if (pacer.isDue) await pacer.rest();
   }
@@ -54,9 +54,9 @@ export class WordIndex {
   /** Gives the place of the next note that waits, if one does. */
   #step(): number | undefined {
     const sql = "SELECT note, place FROM note_backlog ORDER BY place LIMIT 1";
-    let next = this.db.peek<{ note: number; place: number }>(sql);
+    let next = this.db.get<{ note: number; place: number }>(sql);
     if (!next) return undefined;
-    for (let effort = 0; next && effort < stepEffortMax; next = this.db.peek(sql)) effort += this.#index(next.note);
+    for (let effort = 0; next && effort < stepEffortMax; next = this.db.get(sql)) effort += this.#index(next.note);
     // FTS5 would otherwise put off the deletions of many steps, and then make them all at once.
     this.db.run("INSERT INTO note_words (note_words) VALUES ('flush')");
     return next?.place;
@@ -64,7 +64,7 @@ export class WordIndex {
 
   #index(id: number): number {
     const sql = "SELECT length, events.json FROM notes JOIN events USING (seq) WHERE notes.id = ?";
-    const row = this.db.peek<{ length: number; json: string }>(sql, id);
+    const row = this.db.get<{ length: number; json: string }>(sql, id);
     const { name = "", text }: Partial<NoteEvent> = JSON.parse(row?.json ?? "{}");
     const [ofName, ofText] = text === undefined ? [[], []] : [tokensOf(name), tokensOf(text)];
     const length = ofName.length + ofText.length;

@@ -33,25 +33,25 @@ export class ProvenanceTables {
 
   storeRead({ reader, step, ids }: ReadEntry): void {
     const key = readerKey(reader);
-    for (const id of ids) this.db.run("INSERT OR IGNORE INTO reads VALUES (?, ?, ?)", id, key, step);
+    for (const id of ids) this.db.append("INSERT OR IGNORE INTO reads VALUES (?, ?, ?)", id, key, step);
   }
 
   storeLinks(event: LedgerEvent, seq: number): void {
     const author = authorOf(event);
-    if (author) this.db.run("INSERT INTO authorship VALUES (?, ?, ?)", readerKey(author.reader), author.step, seq);
+    if (author) this.db.append("INSERT INTO authorship VALUES (?, ?, ?)", readerKey(author.reader), author.step, seq);
     if (!("derivedFrom" in event) || !event.derivedFrom) return;
     for (const id of event.derivedFrom) this.db.run("INSERT OR IGNORE INTO derivations VALUES (?, ?)", id, seq);
   }
 
   /** The step of a reader's last read, or 0. */
   lastStep(key: string): number {
-    return this.db.peek<{ step: number | null }>("SELECT max(step) AS step FROM reads WHERE reader = ?", key)?.step ??
+    return this.db.get<{ step: number | null }>("SELECT max(step) AS step FROM reads WHERE reader = ?", key)?.step ??
       0;
   }
 
   /** Whether a reader is known to have read `id` at a step from `from` to `to`. */
   hasRead(key: string, id: string, from: number, to: number): boolean {
     const sql = "SELECT 1 FROM reads WHERE id = ? AND reader = ? AND step BETWEEN ? AND ?";
-    return this.db.peek(sql, id, key, from, to) !== undefined;
+    return this.db.get(sql, id, key, from, to) !== undefined;
   }
 }
