@@ -11,20 +11,20 @@ export function parseTime(time: string | number): number | null {
   return Number.isInteger(ms) && ms >= timeMinMs && ms <= timeMaxMs ? ms : null;
 }
 
+const recent: [Second, Second] = [{ second: NaN, text: "" }, { second: NaN, text: "" }];
+const endings = Array.from({ length: 1000 }, (_, ms) => `${String(ms).padStart(3, "0")}Z`);
+
+type Second = { second: number; text: string };
+
+/** A batch's answer has thousands of times, nearly all in the same second as one of the two before. */
 export function formatTime(ms: number): string {
-  // A batch's answer has thousands of times, most of them within a second of the one before or the one before that.
   const second = Math.floor(ms / 1000);
   if (recent[0].second !== second) {
     recent.reverse();
     if (recent[0].second !== second) recent[0] = { second, text: new Date(ms).toISOString().slice(0, -4) };
   }
-  return recent[0].text + endings[Math.floor(ms) - 1000 * second];
+  return [recent[0].text, endings[Math.floor(ms) - 1000 * second]].join("");
 }
-
-const recent: [Second, Second] = [{ second: NaN, text: "" }, { second: NaN, text: "" }];
-const endings = Array.from({ length: 1000 }, (_, ms) => `${String(ms).padStart(3, "0")}Z`);
-
-type Second = { second: number; text: string };
 
 /** Slots give their times as epoch seconds, with a fraction. */
 export function formatSeconds(seconds: number): string {

@@ -1,5 +1,6 @@
 import { loadJetStream, loadNats } from "../deps.ts";
 import type { JetStreamClient, JetStreamManager, NatsConnection, NodeConnectionOptions } from "../deps.ts";
+import { Acknowledgements } from "./acknowledgements.ts";
 import { pause } from "./condition.ts";
 import { Failure, messageOf, Unavailable } from "./failure.ts";
 import { limits } from "./limits.ts";
@@ -25,6 +26,7 @@ export interface Connection {
   core: NatsConnection;
   jetstream: JetStreamClient;
   manager: JetStreamManager;
+  acknowledged: Acknowledgements;
 }
 
 /** Not the usual `_INBOX`, so that a device that may hear its own replies can't hear the store's. */
@@ -62,7 +64,7 @@ export async function connectNats(address: NatsAddress): Promise<Connection> {
   }
   const options = { timeout: limits.attemptMs };
   const manager = await jetstreamManager(core, { ...options, checkAPI: false });
-  return { core, jetstream: jetstream(core, options), manager };
+  return { core, jetstream: jetstream(core, options), manager, acknowledged: new Acknowledgements(core, inboxPrefix) };
 }
 
 /** The JetStream error code of `error`, if the server gave one. A time-out has none: its outcome is unknown. */

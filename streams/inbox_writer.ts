@@ -8,6 +8,10 @@ import type { Stream } from "./stream.ts";
 /** Why an inbox should be offered nothing new just now. */
 export type Congestion = "backlog" | "storage";
 
+/** The senders in one message that make a crowd, and the items beyond which a larger one gains nothing. */
+const [crowdMin, crowdMax] = [4, 128];
+const lingerMs = 1;
+
 interface Parcel {
   texts: string[];
   /** How many of `texts` are already stored. */
@@ -52,6 +56,8 @@ export class InboxWriter<Item> {
         const seq = await this.#publish(encodeStored({ from: this.#sender, n: ++this.#number }, "items", texts));
         for (const text of texts) this.#queuedBytes -= text.length;
         for (const parcel of this.#queue.splice(0, finished)) parcel.done.resolve(seq);
+        // In a crowd, a moment's wait makes for fewer and larger commits. A lone writer never meets it.
+        if (finished >= crowdMin && texts.length < crowdMax) await pause(lingerMs);
       }
     } catch (error) {
       // Everything behind the lost message fails with it, so that nothing overtakes what was sent before it.

@@ -23,15 +23,18 @@ export class Stream {
   constructor(readonly connection: Connection, readonly name: string, readonly subject: string) {}
 
   /** Stores `data`, if given only directly behind the message `after`. Resolves to its sequence once it is on disk. */
-  async publish(data: Uint8Array, after?: number): Promise<number> {
-    const expect = after === undefined ? undefined : { lastSequence: after };
-    return (await this.connection.jetstream.publish(this.subject, data, { expect, retries: 1 })).seq;
+  publish(data: Uint8Array, after?: number): Promise<number> {
+    const { acknowledged } = this.connection;
+    return acknowledged.publish(
+      this.subject,
+      data,
+      after === undefined ? after : ["Nats-Expected-Last-Sequence", after],
+    );
   }
 
   /** Like `publish`, but only if `after` is the subject's last message, or is 0 and the subject has none. */
-  async replace(data: Uint8Array, after: number): Promise<number> {
-    const expect = { lastSubjectSequence: after };
-    return (await this.connection.jetstream.publish(this.subject, data, { expect, retries: 1 })).seq;
+  replace(data: Uint8Array, after: number): Promise<number> {
+    return this.connection.acknowledged.publish(this.subject, data, ["Nats-Expected-Last-Subject-Sequence", after]);
   }
 
   get(seq: number): Promise<StreamMessage | null> {

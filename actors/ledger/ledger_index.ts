@@ -11,6 +11,7 @@ import {
   type ForgetEvent,
   isSource,
   isWrite,
+  keyOf,
   type LedgerEntry,
   type LedgerEvent,
   type PolicyEntry,
@@ -18,6 +19,7 @@ import {
   type Source,
   type WriteEvent,
 } from "./entry.ts";
+import { IdBounds } from "./id_bounds.ts";
 import { mark, markedLengthMin, marksSchema } from "./marks.ts";
 import { NoteIndex, notesSchema } from "./notes/note_index.ts";
 import { provenanceSchema, ProvenanceTables } from "./provenance/tables.ts";
@@ -68,6 +70,7 @@ export interface Recorded {
 /** The events of one shard's subjects, folded into tables. */
 export class LedgerIndex {
   readonly timelines: Timelines;
+  readonly #ids: IdBounds;
   readonly provenance: ProvenanceTables;
   readonly notes: NoteIndex;
   /** The journal position of the last event. */
@@ -77,6 +80,7 @@ export class LedgerIndex {
   ceiling: number;
 
   constructor(readonly db: Database) {
+    this.#ids = new IdBounds(db);
     this.timelines = new Timelines(db);
     this.provenance = new ProvenanceTables(db);
     this.notes = new NoteIndex(db);
@@ -99,6 +103,7 @@ export class LedgerIndex {
         this.db.run("REPLACE INTO claims VALUES (?, ?, ?, ?)", entry.key, entry.payload, entry.requestId, entry.txTime);
         return;
       case "refused":
+        this.#ids.note(entry.commandId);
         this.db.run(
           "REPLACE INTO refusals VALUES (?, ?, ?, ?)",
           entry.commandId,
@@ -109,6 +114,7 @@ export class LedgerIndex {
         return;
       default:
         this.store(entry, position, json);
+        this.#ids.note(keyOf(entry));
         this.end = position;
         this.#advance(entry.txTime, entry.txTime);
     }
@@ -138,6 +144,7 @@ export class LedgerIndex {
 
   /** What came of a command, or undefined if this shard has not seen it. */
   outcome(id: string): Outcome | undefined {
+    if (this.#ids.isBeyond(id)) return undefined;
     const row = this.db.get<{ json: string; code: null } | { json: string; code: Parameters<typeof refuse>[0] }>(
       "SELECT json, NULL AS code FROM events WHERE id = ?1 UNION ALL SELECT message, code FROM refusals WHERE id = ?1",
       id,

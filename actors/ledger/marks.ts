@@ -1,7 +1,7 @@
 /**
  * Marks let a search along valid time jump over whatever was recorded after its `txAt`.
  *
- * Valid time is cut into buckets of five sizes. For each bucket that holds an entry, a mark keeps the earliest
+ * Valid time is cut into buckets of four sizes. For each bucket that holds an entry, a mark keeps the earliest
  * transaction time in it. A search goes down only into buckets that were already known of. Marks never decide an
  * answer: they only say where there can't be one.
  */
@@ -30,8 +30,8 @@ export interface Range {
   to: number;
 }
 
-/** From 64 ms to 199 days, each 128 times the one before. */
-const bucketSizesMs = [2 ** 6, 2 ** 13, 2 ** 20, 2 ** 27, 2 ** 34];
+/** From 8 s to 199 days, each 128 times the one before. */
+const bucketSizesMs = [2 ** 13, 2 ** 20, 2 ** 27, 2 ** 34];
 
 /** A timeline shorter than this is quicker to scan than to mark. */
 export const markedLengthMin = 256;

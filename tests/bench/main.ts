@@ -10,7 +10,7 @@ import { eventually } from "../support/eventually.ts";
 import { benchFolder } from "./folder.ts";
 import { isolation } from "./namespace.ts";
 import { installRestate } from "./restate/install.ts";
-import { readSettings } from "./settings.ts";
+import { readSettings, withRestate } from "./settings.ts";
 
 const tmpfs = 0x01021994;
 
@@ -25,9 +25,8 @@ async function main() {
     throw new Failure(`Cannot measure in ${dir}: it is in memory, where fsync does nothing. Choose a disk with --dir.`);
   }
 
-  const withRestate = settings.rows.has("restate") || settings.rows.has("restate-alone");
-  const isolated = withRestate ? await isolation() : [];
-  if (withRestate) await installRestate(benchFolder());
+  const isolated = withRestate(settings) ? await isolation() : [];
+  if (withRestate(settings)) await installRestate(benchFolder());
   const natsServer = await findServerBinary();
   const measure = projectFile("tests/bench/measure.ts");
   await runProgram(Deno.execPath(), ["cache", "--config", projectFile("deno.json"), projectFile("main.ts"), measure], {

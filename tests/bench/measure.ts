@@ -11,7 +11,7 @@ import { policy } from "./policy.ts";
 import { report } from "./report.ts";
 import { restateCalls } from "./restate/calls.ts";
 import { installRestate, versions } from "./restate/install.ts";
-import { readSettings } from "./settings.ts";
+import { readSettings, withRestate } from "./settings.ts";
 import { soak } from "./soak.ts";
 import { instances, stimuli } from "./stimuli.ts";
 import { timeline } from "./timeline.ts";
@@ -19,7 +19,7 @@ import { writes } from "./writes.ts";
 
 const bench = new Bench(readSettings(Deno.args));
 const { scale, seconds, repeats } = bench.settings;
-const restate = bench.wants("restate", "restate-alone") ? await installRestate(benchFolder()) : null;
+const restate = withRestate(bench.settings) ? await installRestate(benchFolder()) : null;
 
 const nats = await runProgram(await findServerBinary(), ["--version"], { env: {} });
 console.log(`${cpus().length} cores (${cpus()[0]?.model.trim()}), Deno ${Deno.version.deno}, ${nats.trim()}`);
@@ -30,7 +30,7 @@ if (scale !== 1) console.log("The targets are meant for --scale 1, and so are th
 try {
   // In turns and with new processes, so that a machine that changes its pace does so for both sides of a ratio.
   for (let i = 0; i < repeats; i++) {
-    if (restate) await restateCalls(bench, restate);
+    for (const row of ["restate", "restate-tuned"] as const) if (restate) await restateCalls(bench, restate, row);
     for (const part of [floor, writes, stimuli]) await part(bench);
   }
   for (const part of [policy, instances, largeStore, timeline, soak]) await part(bench);

@@ -18,26 +18,28 @@ const size = (work: string, rest: Partial<Row> = {}): Row => ({ work, unit: "MiB
 const policyCost = (work: string): Row => ({ work, unit: "times", atMost: 1.15 });
 
 const table = {
-  "restate": rate("Restate: calls of a virtual object, 256 connections, 1,000 keys"),
-  "restate-alone": wait("Restate: the same on one connection"),
+  "restate": rate("Restate as installed: calls of a virtual object, 256 connections, 1,000 keys"),
+  "restate-alone": wait("The same on one connection"),
+  "restate-tuned": rate("Restate with one partition and no journal retention, 256 connections"),
+  "restate-tuned-alone": wait("The same on one connection"),
   "floor": rate("JetStream: events appended by 4 writers, 64 at a time"),
   "floor-alone": wait("JetStream: one event appended by one writer"),
   "floor-batches": rate("JetStream: events appended by 4 writers, 1,000 at a time"),
 
   "writes": rate("One durable write a request, 256 connections, 1,000 subjects", {
-    ratios: [{ to: "restate", atLeast: 8 }, { to: "floor" }],
+    ratios: [{ to: "restate", atLeast: 8 }, { to: "restate-tuned" }, { to: "floor" }],
   }),
   "alone": wait("The same on one connection", {
-    ratios: [{ to: "restate-alone", atMost: 0.5 }, { to: "floor-alone" }],
+    ratios: [{ to: "restate-alone", atMost: 0.5 }, { to: "restate-tuned-alone" }, { to: "floor-alone" }],
   }),
   "batches": rate("Facts in batches of 1,000, 4 connections", {
-    ratios: [{ to: "restate", atLeast: 35 }, { to: "floor-batches" }],
+    ratios: [{ to: "restate", atLeast: 35 }, { to: "restate-tuned" }, { to: "floor-batches" }],
   }),
   "stimuli": rate("Stimuli through a sandboxed cognet, 1,000 bodies, 1 in 100 changing a belief", {
-    ratios: [{ to: "restate", atLeast: 30 }, { to: "floor-batches" }],
+    ratios: [{ to: "restate", atLeast: 30 }, { to: "restate-tuned" }, { to: "floor-batches" }],
   }),
   "belief": wait("From a stimulus to a readable belief, idle node", {
-    ratios: [{ to: "restate-alone", atMost: 1.5 }],
+    ratios: [{ to: "restate-alone", atMost: 1.5 }, { to: "restate-tuned-alone" }],
   }),
 
   "as-of-small": wait("As-of query for one subject and predicate, 100,000 events"),

@@ -8,7 +8,6 @@ export interface Settings {
   scale: number;
   seconds: number;
   repeats: number;
-  restatePartitions: number;
   denoFlag?: string[];
   dir?: string;
 }
@@ -16,6 +15,8 @@ export interface Settings {
 const isRow = (name: string): name is RowName => Object.hasOwn(rows, name);
 const names = Object.keys(rows).filter(isRow);
 const meantBy = (word: string) => isRow(word) ? [word] : names.filter((name) => name.startsWith(`${word}-`));
+
+export const withRestate = ({ rows }: Settings) => [...rows].some((name) => name.startsWith("restate"));
 
 export function readSettings(args: string[]): Settings {
   const command = new Command("deno task bench")
@@ -25,7 +26,6 @@ export function readSettings(args: string[]): Settings {
     .option("--seconds <n>", "how long each load lasts", positive, 4)
     .option("--repeats <n>", "how many runs a median is taken of", integer(1), 3)
     .option("--no-restate", "leave Restate out")
-    .option("--restate-partitions <n>", "how many partitions Restate has", integer(1), 4)
     .option("--no-floor", "leave bare JetStream out")
     .option("--deno-flag <flag>", "give each node's Deno a flag, such as --deno-flag=--cpu-prof-md", repeated)
     .option("--dir <dir>", "a folder on the disk to measure (default: in Ganglion's cache)")

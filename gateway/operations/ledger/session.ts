@@ -8,7 +8,7 @@ import type { Call, FeedItem } from "../../operation.ts";
 
 /** Who is behind the call's writes. */
 export async function originOf({ actor, trust, session, requestId, platform }: Call): Promise<Origin> {
-  const id = `${requestId}-r`;
+  const id = [requestId, "r"].join("-");
   if (session === undefined) return { actor, trust, receipt: { id } };
   const step = await platform.writer.stepOf({ actor, session });
   return { actor, trust, receipt: { id, session: { name: session, step } } };

@@ -15,22 +15,20 @@ import type { Installation } from "./install.ts";
 const at = (port: number) => new URL(`http://127.0.0.1:${port}`);
 const [ingress, admin, service] = [at(8080), at(9070), at(9080)];
 
-/**
- * Restate answers a call once its log has it, and syncs that log by default. The rest is in its favour: it has fewer
- * partitions than its default of 24, logs nothing for a call, and keeps no journal of a finished one.
- */
-const config = (folder: string, partitions: number) => `
+/** Restate answers a call once its log has it, and syncs that log by default. */
+const asInstalled = (folder: string) => `
 base-dir = ${JSON.stringify(folder)}
 bind-ip = "127.0.0.1"
 advertised-host = "127.0.0.1"
 listen-mode = "tcp"
 disable-telemetry = true
 log-filter = "error"
-default-num-partitions = ${partitions}
-default-journal-retention = "0s"
+`;
 
-[log-server]
-rocksdb-disable-wal-fsync = false
+/** The fastest that we found: one partition in place of 24, and no journal kept of a finished call. */
+const tuning = `
+default-num-partitions = 1
+default-journal-retention = "0s"
 `;
 
 /** A program that ends with this process at the latest. It gets none of the environment's proxies or settings. */
@@ -47,13 +45,14 @@ async function run(command: string[]) {
   };
 }
 
-export async function restateCalls(bench: Bench, installed: Installation) {
+export async function restateCalls(bench: Bench, installed: Installation, row: "restate" | "restate-tuned") {
+  if (!bench.wants(row, `${row}-alone`)) return;
   refuseUnlessIsolated();
   using folder = scratch();
   const counter = fileURLToPath(new URL("./counter.mjs", import.meta.url));
   const quiet = ["NODE_ENV=production", "RESTATE_LOGGING=ERROR"];
   await using _service = await run([...quiet, installed.node, counter, installed.folder, service.port]);
-  const configFile = folder.write("restate.toml", config(folder.path, bench.settings.restatePartitions));
+  const configFile = folder.write("restate.toml", asInstalled(folder.path) + (row === "restate" ? "" : tuning));
   await using _server = await run([installed.server, "-c", configFile]);
   await eventually(async () => {
     const headers = { "content-type": "application/json" };
@@ -80,6 +79,6 @@ export async function restateCalls(bench: Bench, installed: Installation) {
     const fact = reading(calls++);
     return { path: `/counter/${fact.subject}/add`, body: JSON.stringify(fact) };
   }
-  await singleCalls(bench, ingress.href, add, "restate", "restate-alone");
+  await singleCalls(bench, ingress.href, add, row, `${row}-alone`);
   assertEquals(await counted(), calls);
 }

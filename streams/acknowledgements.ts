@@ -1,0 +1,47 @@
+import { loadJetStream, loadNats, type Msg, type NatsConnection } from "../deps.ts";
+import { Unavailable } from "./failure.ts";
+import { limits } from "./limits.ts";
+
+const [{ JetStreamApiError }, { createInbox, headers }] = await Promise.all([loadJetStream(), loadNats()]);
+
+/**
+ * Publishes to JetStream, and waits for each acknowledgement. The client library's own publish makes an error, with its
+ * stack, and several promises for every message, which is felt at thousands of commits a second.
+ */
+export class Acknowledgements {
+  readonly #replyPrefix: string;
+  readonly #waiting = new Map<string, (reply: Msg) => void>();
+  #count = 0;
+
+  constructor(private readonly core: NatsConnection, inboxPrefix: string) {
+    this.#replyPrefix = `${createInbox(inboxPrefix)}.`;
+    core.subscribe(`${this.#replyPrefix}*`, {
+      callback: (error, reply) => error ? undefined : this.#waiting.get(reply.subject)?.(reply),
+    });
+  }
+
+  /** Resolves to the message's sequence. `expected` is a header that makes the server check one first. */
+  publish(subject: string, data: Uint8Array, expected?: [header: string, seq: number]): Promise<number> {
+    return new Promise((resolve, reject) => {
+      const reply = this.#replyPrefix + ++this.#count;
+      const condition = expected && headers();
+      if (expected) condition?.set(expected[0], String(expected[1]));
+      this.core.publish(subject, data, { reply, headers: condition });
+      const silence = setTimeout(() => {
+        this.#waiting.delete(reply);
+        reject(new Unavailable("timeout"));
+      }, limits.attemptMs);
+      this.#waiting.set(reply, (answer) => {
+        clearTimeout(silence);
+        this.#waiting.delete(reply);
+        // The server itself answers, with no payload, when no stream is listening.
+        if (answer.data.length === 0) return reject(new Unavailable("no stream is listening"));
+        const { seq, error } = answer.json<
+          { seq: number; error?: ConstructorParameters<typeof JetStreamApiError>[0] }
+        >();
+        if (error) reject(new JetStreamApiError(error));
+        else resolve(seq);
+      });
+    });
+  }
+}
