@@ -61,12 +61,15 @@ export const limits = {
   /** A private server's disk counts as full when less than this is free, or less than a tenth of a small one. */
   diskReserveBytes: 256 * MiB,
 
+  /** How often a node gives freed memory back to the system. */
+  memoryReleaseMs: 3_000,
+
   // Shards.
   leaseMs: 1_800,
   /** How long an owner that can't renew its lease keeps its actors, and the questions that wait for them. */
   doubtMsMax: 10_000,
   heartbeatMs: 250,
-  indexCacheBytesMax: 12 * MiB,
+  indexCacheBytesMax: 8 * MiB,
   /** How long an index keeps a transaction open. A crash costs this much of the cache, and nothing else. */
   indexSaveMs: 1_000,
   /** The size at which an index copies its write-ahead log into its file, and waits for the disk. */

@@ -10,6 +10,7 @@ import { Roster } from "../../actors/runtime/roster.ts";
 import { pause } from "../../streams/condition.ts";
 import type { NatsAddress } from "../../streams/connection.ts";
 import { Failure } from "../../streams/failure.ts";
+import { releaseFreeMemory } from "../../streams/libc.ts";
 import { limits } from "../../streams/limits.ts";
 import type { StoreShape } from "../../streams/manifest.ts";
 import { startPrivateServer } from "../../streams/server/mod.ts";
@@ -66,6 +67,7 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
   const server = setting.nats ? null : started.use(await startPrivateServer({ dataDir, report }));
   const store = started.use(await Store.open(setting.nats ?? server ?? { url: "" }, setting));
   started.defer(() => closed.abort());
+  started.adopt(setInterval(releaseFreeMemory, limits.memoryReleaseMs), clearInterval);
   await refuseHalfRestored(store);
   const roster = new Roster(store.calls, closed.signal);
 

@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { widenPipes } from "../../../streams/libc.ts";
 import { limits } from "../../../streams/limits.ts";
 import { linesOf } from "../../../streams/lines.ts";
 import type { Reply } from "../record.ts";
@@ -56,6 +57,7 @@ export class SandboxProcess implements AsyncDisposable {
   async load(code: string): Promise<Inspection | Crash> {
     const handlers = { onResults: (): void => {}, onQuestion: (): Promise<Reply> => Promise.resolve({ error: "" }) };
     const end = await this.#converse({ say: "load", code }, handlers, loadGraceMs);
+    if (!("reason" in end)) widenPipes(this.#child.process.pid);
     return "reason" in end
       ? end
       : end.inspection ?? { reason: "The sandbox did not inspect the code", selfInflicted: false };

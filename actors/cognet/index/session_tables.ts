@@ -4,7 +4,8 @@ import type { InstanceRow } from "./instance_tables.ts";
 
 /**
  * A tick's `seq` is the length of its session's log after it, and `logs` whether it added to that log. `base_world` is a
- * session's world before the first of its ticks that is kept.
+ * session's world before the first of its ticks that is kept. `ticks_by_seq` has only landmarks, from which a search goes on
+ * tick by tick: every boot, and so every return to a session, and every 64th tick.
  */
 export const sessionSchema = `
   CREATE TABLE sessions (
@@ -16,10 +17,10 @@ export const sessionSchema = `
   CREATE TABLE base_world (session INTEGER, entity TEXT, component TEXT, value TEXT, PRIMARY KEY (session, entity, component));
   CREATE TABLE ticks (
     position INTEGER PRIMARY KEY, instance INTEGER, session INTEGER, tick INTEGER, seq INTEGER, logs INTEGER,
-    changes INTEGER, json TEXT
+    changes INTEGER, landmark INTEGER, json TEXT
   );
   CREATE INDEX ticks_by_instance ON ticks (instance, tick);
-  CREATE INDEX ticks_by_seq ON ticks (session, seq) WHERE logs;
+  CREATE INDEX ticks_by_seq ON ticks (session, seq, tick) WHERE landmark;
 `;
 
 export interface SessionRow {
@@ -70,8 +71,9 @@ export class SessionTables {
     logs: boolean,
     json: string = JSON.stringify(entry),
   ): void {
-    const [sql, changes] = ["INSERT INTO ticks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", entry.world === undefined ? 0 : 1];
-    this.db.append(sql, position, row.id, row.sessionRow, entry.tick, entry.seq, logs ? 1 : 0, changes, json);
+    const [sql, changes] = ["INSERT INTO ticks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entry.world === undefined ? 0 : 1];
+    const landmark = entry.tick % 64 === 0 || entry.cause.by === "boot" ? 1 : 0;
+    this.db.append(sql, position, row.id, row.sessionRow, entry.tick, entry.seq, logs ? 1 : 0, changes, landmark, json);
   }
 
   /**
@@ -143,8 +145,10 @@ export class SessionTables {
     const parent = from < session.baseSeq ? this.byId(session.parent) : undefined;
     if (parent) yield* this.loggedTicks(parent, from, Math.min(to, session.baseSeq));
     if (to <= session.baseSeq) return;
-    const sql = "SELECT json FROM ticks WHERE session = ? AND logs AND seq > ? ORDER BY seq";
-    for (const { json } of this.db.each<{ json: string }>(sql, session.id, from)) {
+    const sql = `SELECT json FROM ticks INDEXED BY ticks_by_instance WHERE instance = ?1 AND tick > coalesce(
+        (SELECT tick FROM ticks WHERE session = ?2 AND landmark AND seq <= ?3 ORDER BY seq DESC, tick DESC LIMIT 1), 0)
+      AND session = ?2 AND logs AND seq > ?3 ORDER BY tick`;
+    for (const { json } of this.db.each<{ json: string }>(sql, session.instance, session.id, from)) {
       const tick: TickEntry = JSON.parse(json);
       yield { session, tick };
       if (tick.seq >= to) return;
