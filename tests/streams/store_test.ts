@@ -1,7 +1,7 @@
 import { loadKv } from "../../deps.ts";
 import { connectNats } from "../../streams/connection.ts";
 import { Failure } from "../../streams/failure.ts";
-import { Fenced, Journal } from "../../streams/journal.ts";
+import { Fenced, Journal, type Placed } from "../../streams/journal.ts";
 import { JournalRecords } from "../../streams/journal_records.ts";
 import { Redactions } from "../../streams/redactions.ts";
 import { Store } from "../../streams/store.ts";
@@ -12,6 +12,9 @@ import { testNats } from "../support/nats.ts";
 
 const never = new AbortController().signal;
 const ignore = () => {};
+
+/** Only the writer has the text at hand. */
+const asRead = (written: Placed<string>[]): Placed<string>[] => written.map((each) => ({ ...each, json: undefined }));
 
 async function entriesOf<Entry>(journal: Journal<Entry>) {
   const commits = (await Array.fromAsync(journal.read(0, await journal.lastSeq()))).flat();
@@ -45,7 +48,7 @@ Deno.test("a store on a real server", async (t) => {
     const large = await writer.append(Array.from({ length: 9 }, (_, i) => `${i}`.repeat(300_000)));
     const small = [];
     for (let i = 0; i < 40; i++) small.push(...(await writer.append([`small ${i}`])).entries);
-    assertEquals(await entriesOf(journal), [...large.entries, ...small]);
+    assertEquals(await entriesOf(journal), asRead([...large.entries, ...small]));
   });
 
   await t.step("a commit whose writer died half-way counts for nothing", async () => {
@@ -81,7 +84,7 @@ Deno.test("a store on a real server", async (t) => {
       const commits = (await Array.fromAsync(journal.read(await journal.trimmedSeq(), writer.seq - 1))).flat();
       assertEquals(
         commits.flatMap(({ entries }) => entries),
-        placed.slice(4).map((each) => doomed.includes(each) ? { ...each, entry: "twice" } : each),
+        asRead(placed.slice(4).map((each) => doomed.includes(each) ? { ...each, entry: "twice" } : each)),
       );
     },
   );

@@ -41,10 +41,12 @@ Deno.test("what a change displaces, and what the default policy makes of it, agr
     const retracted = new Set<string>();
     const standing = () => written.filter(({ factId }) => !retracted.has(factId));
     const changes = eventsOf(history, `s${run++}`).flatMap((event): Change[] =>
-      isWrite(event) || event.kind === "retract" ? [{ ...event, space: "org" }] : []
+      isWrite(event) || event.kind === "retract" || event.kind === "reinstate" ? [{ ...event, space: "org" }] : []
     );
     const reinstatements = changes.flatMap((change): Change[] =>
-      change.kind === "retract" ? [{ ...change, kind: "reinstate", eventId: `${change.eventId}+` }] : []
+      change.kind === "retract" && changes.findLast(({ factId }) => factId === change.factId) === change
+        ? [{ ...change, kind: "reinstate", eventId: `${change.eventId}+` }]
+        : []
     );
     const lastly = changes.flatMap((change): Change[] =>
       isWrite(change) ? [{ ...change, kind: "retract", eventId: `${change.eventId}-`, reason: "wrong" }] : []
