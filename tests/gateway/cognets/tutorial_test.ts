@@ -18,7 +18,7 @@ Deno.test("the tutorial's files and commands do what it says", async () => {
   using folder = scratch();
   let cwd = folder.path;
   const ran: string[] = [];
-  const page = await Deno.readTextFile(projectFile("docs/tutorial.md"));
+  const page = await Deno.readTextFile(projectFile("docs/getting-started.md"));
   for (const [, language, file = "", text = ""] of page.matchAll(/^```(\w+)(?: file=(\S+))?\n([^]*?)^```/gm)) {
     if (language === "ts") await Deno.writeTextFile(join(cwd, file), text);
     else if (language === "diff") {
