@@ -26,7 +26,7 @@ const printed: Record<string, RegExp> = {
   "docs/notes.md": /Sign the lease[^]*Move the office/,
   "docs/policies.md": /Denied: .*org-keeps-attested-facts/,
   "docs/extractor.md": /"dislikes":"coffee"[^]*"Lisbon"/,
-  "docs/replay.md": /content: .*28[^]*true/,
+  "docs/replay.md": /"Too warm.* true/,
   "docs/reference.md": /"accepted":1[^]*value: "office"/,
   "docs/access.md": /floor-2 +sense/,
 };
