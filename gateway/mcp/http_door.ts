@@ -18,7 +18,7 @@ import { parseBody, readBody } from "../http/request.ts";
 import { refusalOf } from "../operation.ts";
 import type { Platform } from "../platform.ts";
 import { fit } from "./fit.ts";
-import { answer, refusal } from "./result.ts";
+import { answer, refusal, spaceHint } from "./result.ts";
 import { createServer, newSessionName, type ToolCall } from "./server.ts";
 
 const { WebStandardStreamableHTTPServerTransport } = await loadMcpHttp();
@@ -88,7 +88,9 @@ async function carryOut(
     });
     return isRefusal(result) ? refusal(result.refused, result.message) : answer(fit(result, tool.rest));
   } catch (error) {
-    if (error instanceof GanglionError) return refusal(error.code, error.message);
+    if (error instanceof GanglionError) {
+      return refusal(error.code, error.message, spaceHint(caller.limits, input.space));
+    }
     const { refused, message } = refusalOf(error, log);
     return refusal(refused, message);
   }

@@ -2,6 +2,7 @@
 
 import type { RefusalCode } from "../../actors/refusal.ts";
 import type { CallToolResult } from "../../deps.ts";
+import type { Limits } from "../auth/caller.ts";
 
 /** What a model can do about a refusal, where its message is written for someone with other means. */
 const hints: Record<string, string | undefined> = {
@@ -17,6 +18,7 @@ const hints: Record<string, string | undefined> = {
   starts_too_early: "Give a later validFrom. If the old fact was never true, retract it and write a new one.",
   note_unknown: "note_search without a query lists the notes, with their subjects, spaces and names.",
   note_trashed: 'note_write with the action "restore" takes it out of the trash.',
+  illegal_transition: 'note_write with the action "activate" makes it active, and from there any action is allowed.',
   note_changed: "Read it again with note_read, and make your change to that text.",
   busy: "Nothing was stored. Call again in a moment.",
   unavailable: "A write may have been stored all the same, so read before you repeat one. Tell the user if this lasts.",
@@ -28,8 +30,14 @@ export function answer(content: Record<string, unknown>): CallToolResult {
 }
 
 /** A tool's error, which the model gets to see, and not the protocol's, which it doesn't. */
-export function refusal(code: string, detail: string): CallToolResult {
-  return { ...answer({ error: code, detail, hint: hints[code] }), isError: true };
+export function refusal(code: string, detail: string, hint = hints[code]): CallToolResult {
+  return { ...answer({ error: code, detail, hint }), isError: true };
+}
+
+/** A model is told to leave `space` out, and has no other way to learn that its token is confined to some. */
+export function spaceHint({ spaces }: Limits, asked: unknown): string | undefined {
+  if (!spaces || typeof asked !== "string" || spaces.includes(asked)) return;
+  return `Your token reaches only these spaces: ${JSON.stringify(spaces)}. Give one of them as space.`;
 }
 
 /** The answer of `state_chain` when it is switched off. Nothing has gone wrong, and it is not the same as no slots. */

@@ -15,7 +15,7 @@ export const memoryRetract = defineTool({
   action: "retract the fact",
   effect: "removes",
   input: z.strictObject({
-    factId: factId.describe("The fact that is wrong. With cascade it may be a note's revisionId."),
+    factId: factId.describe("The fact that is wrong, or a note's revisionId, which puts that note in the trash."),
     reason: reason.describe("Why it is wrong. This is kept."),
     cascade: link.optional().describe(
       '"declared": also what was derived from it. "possible": also everything that anyone wrote after reading it, ' +
@@ -29,8 +29,8 @@ export const memoryRetract = defineTool({
       try {
         return await api.call("retractFact", request);
       } catch (error) {
-        // Only a cascade can start from a note.
-        if (!(request.cascade && error instanceof GanglionError && error.code === "fact_unknown")) throw error;
+        // It may be a note's revision, which only the other operation takes.
+        if (!(error instanceof GanglionError && error.code === "fact_unknown")) throw error;
       }
     }
     return { factId: request.factId, cascade: await api.call("retractAll", { ...request, dryRun }) };

@@ -177,7 +177,9 @@ Deno.test("MCP over both transports", async (t) => {
     }
 
     await using limited = await overHttp(node.url, { authorization: `Bearer ${writer.token}` });
-    assertEquals((await limited.refused("memory_write", fact)).error, "forbidden");
+    const outside = await limited.refused("memory_write", fact);
+    assertEquals(outside.error, "forbidden");
+    assertMatch(outside.hint, /only these spaces: \["own"\]/);
     const written = await limited.call("memory_write", { ...fact, space: "own" });
     assertObjectMatch(written.fact, { actor: "writer", trust: "claimed" });
     assertEquals(valuesOf(await limited.call("memory_read")), ["coffee"]);

@@ -63,6 +63,9 @@ Deno.test("the MCP tools", async (t) => {
     });
     assertEquals((await refused("note_write", { name: "ship", action: "close", text: "Done" })).error, "malformed");
     assertEquals((await refused("note_write", { name: "none", action: "archive" })).error, "note_unknown");
+    await call("memory_retract", { factId: (await call("note_read", { name: "ship" })).revisionId, reason: "r" });
+    assertEquals(await tasks(), []);
+    assertEquals((await refused("memory_retract", { factId: "none", reason: "r" })).error, "fact_unknown");
   });
 
   await t.step("a cascade can start from a note, and forgetting leaves a blank", async () => {
