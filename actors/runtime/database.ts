@@ -22,12 +22,16 @@ const rowsAtOnce = [32, 4, 1] as const;
  * commits, and everything reads through this one connection. A crash loses what came after the last `save`.
  *
  * Rows that are given to `append` or `defer` wait, and go in together before any statement that names their table.
+ *
+ * So any call, even a read, can lose earlier writes: the waiting rows may fail to go in, and on a full disk SQLite rolls
+ * the whole transaction back. Every later call then throws, or a `save` would vouch for rows that aren't there.
  */
 export class Database {
   readonly #db: DatabaseSync;
   readonly #statements = new Map<string, { statement: StatementSync; words: Set<string> }>();
   readonly #backlogs = new Map<string, Backlog>();
   readonly #waiting = new Set<Backlog>();
+  #loss: unknown = null;
 
   constructor(private readonly path: string) {
     this.#db = new DatabaseSync(path);
@@ -51,6 +55,7 @@ export class Database {
   }
 
   exec(script: string): void {
+    this.#assertWhole();
     for (const backlog of this.#waiting) this.#flush(backlog);
     this.#db.exec(script);
   }
@@ -96,7 +101,7 @@ export class Database {
       return zeroGaps(this.path, fromPage);
     } finally {
       // A page that stayed in the cache would bring its old bytes back to the file.
-      this.exec("PRAGMA shrink_memory; BEGIN");
+      this.#db.exec("PRAGMA shrink_memory; BEGIN");
     }
   }
 
@@ -111,7 +116,13 @@ export class Database {
     return backlog;
   }
 
+  #assertWhole(): void {
+    if (this.#loss) throw this.#loss;
+    if (!this.#db.isTransaction) throw new Error("Cannot use the index: SQLite has rolled it back, as on a full disk");
+  }
+
   #ready(sql: string): StatementSync {
+    this.#assertWhole();
     const { statement, words } = this.#prepared(sql);
     for (const backlog of this.#waiting) if (words.has(backlog.table)) this.#flush(backlog);
     return statement;
@@ -126,12 +137,17 @@ export class Database {
 
   #insert(backlog: Backlog): void {
     const { values, width, sqlFor } = backlog;
+    this.#assertWhole();
     backlog.values = [];
     let at = 0;
-    for (const rows of rowsAtOnce) {
-      for (; at + rows * width <= values.length; at += rows * width) {
-        this.#prepared(sqlFor(rows)).statement.run(...values.slice(at, at + rows * width));
+    try {
+      for (const rows of rowsAtOnce) {
+        for (; at + rows * width <= values.length; at += rows * width) {
+          this.#prepared(sqlFor(rows)).statement.run(...values.slice(at, at + rows * width));
+        }
       }
+    } catch (error) {
+      throw this.#loss = error;
     }
   }
 
@@ -147,7 +163,7 @@ export class Database {
 function backlogFor(sql: string): Backlog {
   const [, head = "", table, row = "", tail] = /^(.*INTO (\w+) VALUES )(\([^)]*\))(.*)$/s.exec(sql) ?? [];
   if (table === undefined) throw new Error(`No rows can wait for ${sql}`);
-  // A statement that could be undone half-way would first copy each page that it changes. An error ends the term anyway.
+  // A statement that could be undone half-way would first copy each page that it changes. Nothing follows an error anyway.
   const verb = head.replace(/^INSERT INTO/, "INSERT OR FAIL INTO");
   const texts = new Map<number, string>();
   return {
