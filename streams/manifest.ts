@@ -1,5 +1,5 @@
 import type { KV } from "../deps.ts";
-import { Failure } from "./failure.ts";
+import { Failure, messageOf, Unavailable } from "./failure.ts";
 import { decodeStored, formatVersion } from "./format.ts";
 
 /** What is fixed when a store is created. */
@@ -29,7 +29,10 @@ export async function settleManifest(catalog: KV, shape: StoreShape): Promise<Ma
     const id = crypto.randomUUID();
     const { partitions = shape.partitionsIfNew ?? defaultPartitions, replicas = 1 } = shape;
     const manifest: Manifest = { v: formatVersion, id, partitions, replicas };
-    await catalog.put("manifest", JSON.stringify(manifest), { previousSeq: 0 }).catch(() => {});
+    await catalog.put("manifest", JSON.stringify(manifest), { previousSeq: 0 }).catch(async (error) => {
+      // Unless another host has won, the caller decides how long to go on trying.
+      if (!await catalog.get("manifest")) throw new Unavailable(messageOf(error));
+    });
     return await settleManifest(catalog, shape);
   }
   const manifest = decodeStored<Manifest>(stored.value, "this store");

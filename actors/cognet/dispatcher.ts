@@ -120,7 +120,7 @@ export class Dispatcher {
     for (const { runner } of this.cognets.values()) runner.expel(id);
     attached.clear();
     actor.forget();
-    this.#storedIds = [...this.parts.index.bodies.ids()].filter((each) => each !== id);
+    this.#storedIds = this.#indexedIds().filter((each) => each !== id);
     return actor.n;
   }
 
@@ -232,7 +232,12 @@ export class Dispatcher {
 
   #bodyIds(): string[] {
     const fresh = this.#changed.values().filter(({ actor }) => actor.exists).map(({ actor }) => actor.id);
-    return [...new Set([...this.#storedIds ??= [...this.parts.index.bodies.ids()], ...fresh])];
+    return [...new Set([...this.#indexedIds(), ...fresh])];
+  }
+
+  /** The bodies that the index knows, without those that this commit forgets. */
+  #indexedIds(): string[] {
+    return this.#storedIds ??= [...this.parts.index.bodies.ids()];
   }
 
   #cognet(name: string): Cognet {
