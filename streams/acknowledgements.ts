@@ -4,6 +4,11 @@ import { limits } from "./limits.ts";
 
 const [{ JetStreamApiError }, { createInbox, headers }] = await Promise.all([loadJetStream(), loadNats()]);
 
+interface Acknowledgement {
+  seq: number;
+  error?: ConstructorParameters<typeof JetStreamApiError>[0];
+}
+
 /**
  * Publishes to JetStream, and waits for each acknowledgement. The client library's own publish makes an error, with its
  * stack, and several promises for every message, which is felt at thousands of commits a second.
@@ -24,9 +29,7 @@ export class Acknowledgements {
   publish(subject: string, data: Uint8Array, expected?: [header: string, seq: number]): Promise<number> {
     return new Promise((resolve, reject) => {
       const reply = this.#replyPrefix + ++this.#count;
-      const condition = expected && headers();
-      if (expected) condition?.set(expected[0], String(expected[1]));
-      this.core.publish(subject, data, { reply, headers: condition });
+      this.core.publish(subject, data, { reply, headers: expected && headersOf(...expected) });
       const silence = setTimeout(() => {
         this.#waiting.delete(reply);
         reject(new Unavailable("timeout"));
@@ -36,12 +39,16 @@ export class Acknowledgements {
         this.#waiting.delete(reply);
         // The server itself answers, with no payload, when no stream is listening.
         if (answer.data.length === 0) return reject(new Unavailable("no stream is listening"));
-        const { seq, error } = answer.json<
-          { seq: number; error?: ConstructorParameters<typeof JetStreamApiError>[0] }
-        >();
+        const { seq, error } = answer.json<Acknowledgement>();
         if (error) reject(new JetStreamApiError(error));
         else resolve(seq);
       });
     });
   }
+}
+
+function headersOf(name: string, seq: number): ReturnType<typeof headers> {
+  const made = headers();
+  made.set(name, String(seq));
+  return made;
 }

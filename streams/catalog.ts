@@ -1,15 +1,15 @@
 import type { KV } from "../deps.ts";
-import { hashOf } from "./hash.ts";
-import { apiCode, type Connection, persist } from "./connection.ts";
+import { apiCode, type Connection, noMessage, persist } from "./connection.ts";
 import { Unavailable } from "./failure.ts";
 import { decodeStored, formatVersion } from "./format.ts";
+import { hashOf } from "./hash.ts";
 
 export interface Revised<Value> {
   value: Value;
   revision: number;
 }
 
-const [noMessage, wrongRevision, writeInFlight] = [10037, 10071, 10164];
+const [wrongRevision, writeInFlight] = [10071, 10164];
 const readsAtOnceMax = 256;
 
 /** One kind of store-wide setting, such as the deployed cognets, by name. */

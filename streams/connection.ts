@@ -67,6 +67,9 @@ export async function connectNats(address: NatsAddress): Promise<Connection> {
   return { core, jetstream: jetstream(core, options), manager, acknowledged: new Acknowledgements(core, inboxPrefix) };
 }
 
+/** The code for a message that a stream doesn't hold. */
+export const noMessage = 10037;
+
 /** The JetStream error code of `error`, if the server gave one. A time-out has none: its outcome is unknown. */
 export function apiCode(error: unknown): number | undefined {
   return error instanceof JetStreamApiError ? error.code : undefined;
@@ -99,7 +102,7 @@ export async function persist<T>(connection: Connection, action: string, attempt
         const message = `Cannot ${action}: NATS said "${messageOf(error)}". Check the NATS server and its log.`;
         throw hopeless ? new Failure(message) : new Unavailable(message);
       }
-      await pause(100);
+      await pause(limits.retryMs);
     }
   }
 }

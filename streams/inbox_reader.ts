@@ -13,6 +13,12 @@ export interface InboxMessage<Item> {
   items: Item[];
 }
 
+export interface InboxBatch<Item> {
+  /** The sequence of the last of these messages or, if there are none, of the last one handled. */
+  seq: number;
+  messages: InboxMessage<Item>[];
+}
+
 /** The subject on which the server repeats each message of an inbox, once it has stored it. */
 export function echoSubject(subject: string): string {
   return `${subject}.stored`;
@@ -59,8 +65,8 @@ export class InboxReader<Item> {
     return this.#last - this.#handled;
   }
 
-  /** Takes the waiting messages, up to one batch. `seq` is that of the last one taken, or handled before. */
-  take(): { seq: number; messages: InboxMessage<Item>[] } {
+  /** Takes the waiting messages, up to one batch. */
+  take(): InboxBatch<Item> {
     let bytes = 0;
     const end = this.#buffer.findIndex(({ data }, i) => (bytes += data.length) > limits.batchBytesMax && i > 0);
     const taken = this.#buffer.splice(0, end < 0 ? this.#buffer.length : end);
@@ -123,7 +129,7 @@ export class InboxReader<Item> {
         await this.#changed.until(() => signal.aborted || this.#hasChores(), 2 * limits.heartbeatMs);
       } catch {
         // NATS is away. The lease tells the shard so; here there is only trying again.
-        await this.#changed.until(() => signal.aborted, 100);
+        await this.#changed.until(() => signal.aborted, limits.retryMs);
       }
     }
   }

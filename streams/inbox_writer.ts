@@ -105,7 +105,7 @@ export class InboxWriter<Item> {
             }". It may still be stored, so repeat it with the same Idempotency-Key.`,
           );
         }
-        await pause(50);
+        await pause(limits.retryMs / 2);
       }
     }
   }

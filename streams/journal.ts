@@ -192,7 +192,7 @@ export class JournalWriter<Entry> {
         if (writer === this.#token) return void this.seq++;
         if (writer !== null) throw new Fenced(`Cannot append to ${this.stream.name}: another host has taken it over`);
         this.onTrouble(messageOf(error));
-        await pause(100, this.signal);
+        await pause(limits.retryMs, this.signal);
       }
     }
   }

@@ -50,7 +50,7 @@ export class Lease {
     const lost = new Unavailable(`Cannot serve ${this.key}: this host no longer holds its lease`);
     try {
       for (let outcome = "renewed"; outcome !== "lost"; outcome = await this.#renew()) {
-        await pause(outcome === "renewed" ? limits.leaseMs / 5 : 50, signal);
+        await pause(outcome === "renewed" ? limits.leaseMs / 5 : limits.retryMs / 2, signal);
         if (signal.aborted) return;
         if (outcome === "unknown" && performance.now() > this.#certainUntilMs + limits.doubtMsMax) break;
       }

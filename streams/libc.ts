@@ -2,6 +2,7 @@
 
 import { Buffer } from "node:buffer";
 
+/** Linux's `O_RDONLY | O_NONBLOCK` and `F_SETPIPE_SZ`. */
 const [readWithoutWaiting, setPipeSize] = [0o4000, 1031];
 const pipeBytes = 2 ** 20;
 

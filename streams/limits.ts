@@ -1,7 +1,10 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** Every bound that Ganglion keeps, with the unit last. */
+/**
+ * The bounds of the store, the ledger and cognets that a caller can run into or that several files share, with the unit
+ * last. A door's own bounds, and what only tunes one file, such as the size of a chunk, are named where they are used.
+ */
 export const limits = {
   // What callers may send.
   nameBytesMax: 512,
@@ -52,6 +55,8 @@ export const limits = {
   batchBytesMax: 1 * MiB,
   /** How long one request to NATS may go unanswered before it is tried again. */
   attemptMs: 1_000,
+  /** The pause before that next try. */
+  retryMs: 100,
   /** How long a caller is kept waiting for a shard or for NATS to come back. */
   outageMsMax: 30_000,
 
@@ -79,6 +84,22 @@ export const limits = {
   outboxBytesMax: 16 * MiB,
   /** Timelines, bodies and recent outcomes that one shard keeps in memory, each. */
   cachedItemsMax: 20_000,
+
+  // Notes.
+  noteCausesMax: 64,
+  /** Notes in one causal chain, and a note's ancestors. */
+  linkedNotesMax: 200,
+  searchHitsDefault: 10,
+  searchHitsMax: 100,
+  searchCharsMax: 2_000,
+  /** The distinct words of a search that count. */
+  searchTermsMax: 64,
+  termCharsMax: 64,
+  snippetCharsMax: 240,
+  recallNotesMax: 5,
+  recallSnippetCharsMax: 1_000,
+  recallEventsMax: 10,
+  recallSlotsMax: 50,
 
   // Policies.
   policyBytesMax: 32 * KiB,
@@ -114,4 +135,7 @@ export const limits = {
   pendingCallsPerInstanceMax: 64,
   telemetryPerTickMax: 100,
   telemetryBytesMax: 8 * KiB,
+  /** Calls of `kernel.run` in progress on one host, and how much of what each prints is kept. */
+  codeRunsAtOnceMax: 8,
+  codeStdoutCharsMax: 64 * KiB,
 } as const;

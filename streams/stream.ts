@@ -1,5 +1,5 @@
 import { loadJetStream, loadNats } from "../deps.ts";
-import { apiCode, type Connection, inboxPrefix } from "./connection.ts";
+import { apiCode, type Connection, inboxPrefix, noMessage } from "./connection.ts";
 import { Unavailable } from "./failure.ts";
 import { limits } from "./limits.ts";
 
@@ -13,16 +13,15 @@ export interface StreamMessage {
 /** Up to this many messages are fetched one by one. For more, a consumer pays for its set-up. */
 const singleReadsMax = 16;
 const pullItemsMax = 4_096;
-const noMessage = 10037;
 
 /**
- * One subject of a JetStream stream, which is mostly its only one. Each method makes one attempt and throws if NATS doesn't answer; what to do
- * then is the caller's decision.
+ * One subject of a JetStream stream, which is mostly its only one. Each method makes one attempt and throws if NATS
+ * doesn't answer; what to do then is the caller's decision.
  */
 export class Stream {
   constructor(readonly connection: Connection, readonly name: string, readonly subject: string) {}
 
-  /** Stores `data`, if given only directly behind the message `after`. Resolves to its sequence once it is on disk. */
+  /** Resolves to the sequence of `data` once it is on disk. With `after`, it is only stored directly behind that one. */
   publish(data: Uint8Array, after?: number): Promise<number> {
     const { acknowledged } = this.connection;
     return acknowledged.publish(

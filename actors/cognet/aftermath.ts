@@ -40,7 +40,8 @@ export function aftermathQueries(index: CognetIndex): AftermathQueries {
       const { trimmedTick = 0, prefix } = instance;
       const sql = `SELECT tick, (SELECT json FROM emitted WHERE kind = 'outputs' AND position = ticks.position) AS json
         FROM ticks WHERE instance = ? AND tick > ? ORDER BY tick LIMIT ${chunkItems}`;
-      const [utterances, pacer]: [Utterance[], Pacer] = [[], new Pacer()];
+      const utterances: Utterance[] = [];
+      const pacer = new Pacer();
       for (let after: number | undefined = Math.max(from - 1, trimmedTick); after !== undefined;) {
         const rows: { tick: number; json: string | null }[] = index.db.all(sql, instance.id, after);
         for (const { tick, json } of rows) {

@@ -2,7 +2,7 @@ import { compareText } from "../names.ts";
 import { Cache } from "../runtime/cache.ts";
 import type { Database } from "../runtime/database.ts";
 
-/** A gateway's ids rise with time, and their first three characters stay the same for years. */
+/** A gateway's ids rise with time, and their first three characters stay the same for about a year. */
 const gatewayId = /^0[0-9A-Z]{2}./;
 const headLength = 3;
 

@@ -54,7 +54,7 @@ export const ledgerSchema = `
 `;
 
 /** A bounded entry of span k lasts at most 4^k ms, so those that cover an instant start at most that long before it. */
-export function spanOf(lengthMs: number): number {
+function spanOf(lengthMs: number): number {
   let span = 0;
   while (4 ** span < lengthMs) span++;
   return span;
@@ -163,10 +163,8 @@ export class LedgerIndex {
 
   /** A fact or a note's revision. */
   source(id: string): { event: Source; seq: number; retracted: boolean } | undefined {
-    const sql = "SELECT seq, retracted, json FROM events WHERE id = ?";
-    const row = this.db.get<{ seq: number; retracted: number | null; json: string }>(sql, id);
-    const event: LedgerEvent | undefined = row && JSON.parse(row.json);
-    return row && event && isSource(event) ? { event, seq: row.seq, retracted: row.retracted !== null } : undefined;
+    const held = this.#held(id);
+    return held && isSource(held.event) ? { event: held.event, seq: held.seq, retracted: held.retracted } : undefined;
   }
 
   retractionOf(factId: string): RetractEvent | undefined {
@@ -182,11 +180,8 @@ export class LedgerIndex {
   }
 
   recorded(key: string): Recorded | undefined {
-    const sql = "SELECT seq, retracted, json FROM events WHERE id = ?";
-    const row = this.db.get<{ seq: number; retracted: number | null; json: string }>(sql, key);
-    if (!row) return undefined;
-    const event: LedgerEvent = JSON.parse(row.json);
-    return { event, retracted: row.retracted !== null, after: this.lastKey(event.subject, row.seq) };
+    const held = this.#held(key);
+    return held && { event: held.event, retracted: held.retracted, after: this.lastKey(held.event.subject, held.seq) };
   }
 
   claim(key: string): Pick<ClaimEntry, "payload" | "requestId" | "txTime"> | undefined {
@@ -196,6 +191,12 @@ export class LedgerIndex {
   policy(): PolicyEntry {
     const row = this.db.get<{ json: string }>("SELECT json FROM policy");
     return row ? JSON.parse(row.json) : { kind: "policy", revision: 0, source: null };
+  }
+
+  #held(key: string): { event: LedgerEvent; seq: number; retracted: boolean } | undefined {
+    const sql = "SELECT seq, retracted, json FROM events WHERE id = ?";
+    const row = this.db.get<{ seq: number; retracted: number | null; json: string }>(sql, key);
+    return row && { event: JSON.parse(row.json), seq: row.seq, retracted: row.retracted !== null };
   }
 
   #storeWrite(event: WriteEvent, seq: number, json: string): void {

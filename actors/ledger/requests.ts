@@ -90,32 +90,32 @@ export const stateEventFields = z.strictObject({
   ...provenance,
 }).check(withSomeValue);
 
-export const assertRequest = assertFields.transform((input): WriteRequest => ({
+const assertRequest = assertFields.transform((input): WriteRequest => ({
   ...contentOf("assert", input),
   supersedes: input.supersedes ?? undefined,
 }));
 
-export const setRequest = setFields.transform((input): WriteRequest => {
+const setRequest = setFields.transform((input): WriteRequest => {
   const write = contentOf("set", input);
   write.ttlMs = input.ttlMs ?? undefined;
   return write;
 });
 
-export const endRequest = endFields.transform((input): WriteRequest => {
+const endRequest = endFields.transform((input): WriteRequest => {
   const { factId, subject, predicate, space } = input;
   const common = { op: "end", ...periodOf(input), externalId: externalIdOf(input) } as const;
   if (factId !== undefined) return { ...common, factId, subject, predicate, space };
   return { ...common, subject: subject ?? "", predicate: predicate ?? "", space: space ?? "default" };
 });
 
-export const retractRequest = retractFields.transform((input): WriteRequest => ({
+const retractRequest = retractFields.transform((input): WriteRequest => ({
   op: "retract",
   factId: input.factId,
   reason: input.reason,
   externalId: externalIdOf(input),
 }));
 
-export const stateEventRequest = stateEventFields.transform((input): WriteRequest => ({
+const stateEventRequest = stateEventFields.transform((input): WriteRequest => ({
   ...stateChangeOf(input),
   validFrom: input.validFrom ?? undefined,
   derivedFrom: input.derivedFrom ?? undefined,

@@ -10,6 +10,7 @@ import { stateKinds, type Topic, type WriteEvent } from "./entry.ts";
 import { counts, KnownTimeline } from "./known_timeline.ts";
 import type { LedgerIndex } from "./ledger_index.ts";
 import { lanes } from "./marks.ts";
+import { noTier } from "./policy/schema.ts";
 import { stretchAt, stretches } from "./rule.ts";
 import { type Scoped, scopeTest } from "./scope.ts";
 import { type TimelineKey, timelineKey } from "./timelines.ts";
@@ -119,7 +120,7 @@ function describe(known: KnownTimeline, at: number, txAt: number, withHistory: b
     t_to: voiding ? voiding.at / 1000 : null,
     seq_from: valued?.state?.seq ?? null,
     seq_to: voiding?.seq ?? null,
-    tier: valued?.state?.tier ?? "unspecified",
+    tier: valued?.state?.tier ?? noTier,
     ...(withHistory ? { history: past.map(historyRow) } : {}),
     alternatives: others.map((event): Json => event.value ?? null),
     blindspots: blindspots(known, at),

@@ -6,7 +6,6 @@ import { limits } from "../../streams/limits.ts";
 import { complain, name, text, value } from "../fields.ts";
 import { timeMaxMs, timeMinMs } from "../time.ts";
 import { type LedgerEvent, stateKinds } from "./entry.ts";
-import { noteBounds } from "./notes/bounds.ts";
 import { noteStates } from "./notes/lifecycle.ts";
 import { noteChanges, noteTypes } from "./notes/note.ts";
 
@@ -103,7 +102,7 @@ const noteChange = z.strictObject({
   type: z.enum(noteTypes),
   state: z.enum(noteStates),
   text: text.optional(),
-  causes: z.array(name).max(noteBounds.causesMax).optional(),
+  causes: z.array(name).max(limits.noteCausesMax).optional(),
   parent: name.optional(),
   derivedFrom: z.array(name).optional(),
   reason: text.optional(),

@@ -77,6 +77,6 @@ export class Janitor<Message, Entry, Queries extends QuerySet<Queries>> {
       index.redacted(blanks);
     }
     cycle.signal.throwIfAborted();
-    if (thoroughly) { while (!await journal.vacateTrimmed()) await cycle.pad(); }
+    while (thoroughly && !await journal.vacateTrimmed()) await cycle.pad();
   }
 }

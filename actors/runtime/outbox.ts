@@ -61,7 +61,7 @@ export class Outbox<Parcel> {
         this.#changed.notify();
       } catch (error) {
         if (!(error instanceof Unavailable)) throw error;
-        await pause(100, this.context.signal);
+        await pause(limits.retryMs, this.context.signal);
       }
     }
     this.#sending = false;

@@ -54,12 +54,14 @@ export function mergePages<Item>(
   return { items: all.slice(0, length), more: ends.length > 0 || all.length > length };
 }
 
+const paceMs = 10;
+
 /** Keeps a long query or a rebuild from starving the shard loops and the leases, which share its thread. */
 export class Pacer {
   #sinceMs = performance.now();
 
   get isDue(): boolean {
-    return performance.now() - this.#sinceMs > 10;
+    return performance.now() - this.#sinceMs > paceMs;
   }
 
   async rest(): Promise<void> {

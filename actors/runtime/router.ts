@@ -50,7 +50,7 @@ export class Router<Message, Queries extends QuerySet<Queries>> implements Shard
 
   async #insist(partition: number, question: Question): Promise<unknown> {
     let deadline: number | undefined;
-    for (let waitMs = 5;; waitMs = Math.min(2 * waitMs, 100)) {
+    for (let waitMs = 5;; waitMs = Math.min(2 * waitMs, limits.retryMs)) {
       try {
         return await this.#askOnce(partition, question);
       } catch (error) {

@@ -1,3 +1,4 @@
+import type { Congestion } from "../../streams/inbox_writer.ts";
 import type { Placed } from "../../streams/journal.ts";
 import type { ShardKindName } from "../../streams/store.ts";
 import type { Database } from "./database.ts";
@@ -67,7 +68,7 @@ export interface Scrub {
 /** All the shards of one kind, wherever they are served. */
 export interface Shards<Message, Queries extends QuerySet<Queries>> {
   readonly partitions: number;
-  congestion(partition: number): "backlog" | "storage" | null;
+  congestion(partition: number): Congestion | null;
   /** Stores messages in a shard's inbox, and resolves to their sequence there. */
   send(partition: number, messages: readonly Message[]): Promise<number>;
   scrub(partition: number, request: Scrub): Promise<void>;

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Unavailable } from "../../streams/failure.ts";
-import type { InboxReader } from "../../streams/inbox_reader.ts";
+import type { InboxBatch, InboxReader } from "../../streams/inbox_reader.ts";
 import type { JournalWriter } from "../../streams/journal.ts";
 import type { Lease } from "../../streams/lease.ts";
 import type { CommitCycle } from "./commit_cycle.ts";
@@ -36,7 +36,7 @@ export class ShardLoop<Message, Entry, Queries extends QuerySet<Queries>> {
   async run(): Promise<never> {
     const { cycle, lease, inbox, journal, index, onCommit } = this.parts;
     const actors = this.#actors;
-    let unfinished: ReturnType<typeof inbox.take> | null = null;
+    let unfinished: InboxBatch<Message> | null = null;
     while (true) {
       await cycle.due(() => unfinished !== null || (!inbox.isEmpty && actors.hasRoom()));
       // Messages that came off the socket together go into one commit.
@@ -46,15 +46,17 @@ export class ShardLoop<Message, Entry, Queries extends QuerySet<Queries>> {
       if (cycle.wantsPadding) await this.#pad();
       cycle.deciding();
       const nothing = { seq: index.inboxSeq, messages: [] };
-      const taken: ReturnType<typeof inbox.take> = unfinished ?? (actors.hasRoom() ? inbox.take() : nothing);
+      const taken: InboxBatch<Message> = unfinished ?? (actors.hasRoom() ? inbox.take() : nothing);
       const { items, senders } = index.unseen(taken.messages);
+      // Actors that stopped part-way still hold the rest of their items.
       const entries = actors.decide(unfinished ? [] : items);
       unfinished = actors.isPartWay?.() ? taken : null;
       // Only the commit that finishes with the messages accounts for them.
       const { seq, messages } = unfinished ? nothing : taken;
       if (entries.length > 0 || messages.length > 0) {
         const startedMs = performance.now();
-        const progress = { seq, senders: cycle.isCheckpoint ? { ...index.senders, ...senders } : senders };
+        const heard = unfinished ? {} : senders;
+        const progress = { seq, senders: cycle.isCheckpoint ? { ...index.senders, ...heard } : heard };
         const commit = await journal.append(entries, messages.length > 0 || cycle.isCheckpoint ? progress : undefined);
         cycle.signal.throwIfAborted();
         index.apply(commit);

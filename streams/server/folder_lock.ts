@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
+import { pause } from "../condition.ts";
 import { Failure } from "../failure.ts";
 import { unlessMissing } from "./system_error.ts";
 
@@ -19,7 +19,7 @@ export async function lockFolder(folder: string): Promise<Disposable> {
   const deadline = performance.now() + contentionMsMax;
   while (!await file.tryLock(true)) {
     if (performance.now() > deadline) throw await inUse(folder);
-    await delay(pollMs);
+    await pause(pollMs);
   }
   // Closing alone would leave the lock with any child that is between fork and exec.
   held.defer(() => file.unlockSync());

@@ -1,4 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
+import { pause } from "../condition.ts";
 import { Failure } from "../failure.ts";
 import { configArguments } from "./process.ts";
 import { runProgram } from "./program.ts";
@@ -25,7 +25,7 @@ export async function endOrphan(pid: number, configFile: string): Promise<void> 
       // It has just ended, or it is another user's. The wait tells which.
     }
     const deadline = performance.now() + shutdownMsMax;
-    while (performance.now() < deadline && await runsConfig(pid, configFile)) await delay(pollMs);
+    while (performance.now() < deadline && await runsConfig(pid, configFile)) await pause(pollMs);
   }
   if (!await runsConfig(pid, configFile)) return;
   throw new Failure(

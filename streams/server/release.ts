@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { Failure } from "../failure.ts";
+import { hashOf } from "../hash.ts";
 import { unpackServer } from "./archive.ts";
 import type { Environment } from "./program.ts";
 import { causeOf } from "./system_error.ts";
@@ -32,7 +32,7 @@ export async function fetchRelease(
   if (name === undefined) throw new Failure(`SHA256SUMS lists no ${build}`);
 
   const archive = await download(`${folder}/${name}`, archiveMsMax);
-  if (createHash("sha256").update(archive).digest("hex") !== checksums.get(name)) {
+  if (hashOf(archive) !== checksums.get(name)) {
     throw new Failure(`${name} does not match its published checksum`);
   }
   await Deno.writeFile(join(into, name), archive);

@@ -47,6 +47,7 @@ interface Parts {
 
 /** Each entry is applied without a pause, so it must be short. */
 const positionsPerEntryMax = 500;
+const blobsPerPageMax = 250;
 
 /** Finds what an erasure concerns on one shard, and journals it piece by piece. */
 export class Eraser {
@@ -63,7 +64,8 @@ export class Eraser {
       return { body, before: index.forgottenAt };
     },
     blobsOf: ({ body, before, after }) => {
-      const sql = `SELECT DISTINCT hash FROM refs WHERE hash > ? AND body = ? AND position < ? ORDER BY hash LIMIT 250`;
+      const sql = `SELECT DISTINCT hash FROM refs WHERE hash > ? AND body = ? AND position < ?
+        ORDER BY hash LIMIT ${blobsPerPageMax}`;
       return this.parts.index.db.all<{ hash: string }>(sql, after, body, before).map(({ hash }) => hash);
     },
     blobsInUse: ({ body, before, hashes }) => {
@@ -123,7 +125,8 @@ export class Eraser {
     const sql = `SELECT position, iif(instr(json, '"writes":') AND instr(json, ?), json, NULL) AS json
       FROM ticks WHERE position > ? ORDER BY position LIMIT ${positionsPerEntryMax}`;
     const text = JSON.stringify(about.subject).slice(1, -1);
-    const [items, pacer]: [Written["items"], Pacer] = [[], new Pacer()];
+    const items: Written["items"] = [];
+    const pacer = new Pacer();
     while (items.length < limits.pageItemsMax) {
       const rows = this.parts.index.db.all<{ position: number; json: string | null }>(sql, text, after);
       for (const { position, json } of rows) {

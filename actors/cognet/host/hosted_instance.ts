@@ -3,7 +3,7 @@ import type { StartSource } from "../api.ts";
 import { readsOf } from "../entries.ts";
 import type { CognetIndex } from "../index/cognet_index.ts";
 import type { BodyView, Cause, Deployment, InstanceId, Standing, Tick, TickEntry } from "../record.ts";
-import type { Failed, Step } from "../sandbox/protocol.ts";
+import { canRepeat, type Failed, type Step } from "../sandbox/protocol.ts";
 import type { Alarm } from "./alarm.ts";
 import { startInstanceLifecycle } from "./instance_machine.ts";
 import { isDeparture, type Mail, type PostOffice } from "./mailbox.ts";
@@ -152,11 +152,10 @@ export class HostedInstance implements InstanceId {
   /** Takes note of a failed tick. Gives the entry that parks it, or null if it is to be tried again first. */
   fail(failure: Failed, stepClock: number, { crashed }: { crashed: boolean }): TickEntry | null {
     const { cause } = failure;
-    const canRepeat = cause.by === "event" || cause.by === "boot";
     const hadTrial = this.isSuspect && (!crashed || this.needsOwnProcess);
     this.#leave();
     this.window = 1;
-    if (canRepeat && !hadTrial) {
+    if (canRepeat(cause) && !hadTrial) {
       this.#lifecycle.send({ type: "fail", crashed });
       return null;
     }
@@ -164,7 +163,7 @@ export class HostedInstance implements InstanceId {
     if (cause.by !== "event") this.#strikes++;
     if (cause.by === "boot" && !this.#quiet) this.#quiet = true;
     // An instance that can't boot even without its hooks can handle nothing, so it is the mail that gets parked.
-    else if (canRepeat) return this.#parkMail(failure, stepClock);
+    else if (canRepeat(cause)) return this.#parkMail(failure, stepClock);
     else if (cause.by !== "backlog" && this.mailbox[0]?.is !== "event") this.handled();
     return this.#parked(failure, stepClock);
   }

@@ -1,6 +1,6 @@
 import { limits } from "../../../streams/limits.ts";
 import type { Reply } from "../record.ts";
-import type { Attempt, Failed, Finished, Question, Step } from "../sandbox/protocol.ts";
+import { type Attempt, canRepeat, type Failed, type Finished, type Question, type Step } from "../sandbox/protocol.ts";
 import type { BootSetting, HostedInstance } from "./hosted_instance.ts";
 import { isDeparture, type Mail } from "./mailbox.ts";
 import type { Crash, RunHandlers } from "./sandbox_process.ts";
@@ -64,8 +64,7 @@ export class Round implements RunHandlers {
     if (this.steps.length === 0) return null;
     const crash = await this.loaded.process.run(this.steps, careful, this);
     const attempt = crash?.attempt ?? (careful && crash?.selfInflicted ? this.#nextAttempt() : undefined);
-    const canRepeat = attempt?.cause.by === "event" || attempt?.cause.by === "boot";
-    if (!crash || !attempt || !(crash.selfInflicted || canRepeat)) return crash;
+    if (!crash || !attempt || !(crash.selfInflicted || canRepeat(attempt.cause))) return crash;
     this.#fail({ ...attempt, reason: crash.reason }, true);
     return null;
   }

@@ -22,6 +22,8 @@ export const bodySchema = `
 /** A forgotten body keeps its row, so that its events go on being numbered from where they were. */
 const isKnown = "(receivedMs IS NOT NULL OR EXISTS (SELECT 1 FROM facets WHERE facets.body = bodies.id))";
 
+const chunkItems = 1_000;
+
 export interface BodyRow {
   id: string;
   /** Its last event. */
@@ -110,7 +112,7 @@ export class BodyTables {
   /** In order, fetched as they are needed. */
   *ids(after = "", silentSince: number = Number.MAX_SAFE_INTEGER): Generator<string> {
     const sql = `SELECT id FROM bodies WHERE id > ? AND (receivedMs IS NULL OR receivedMs < ?) AND ${isKnown}
-      ORDER BY id LIMIT 1000`;
+      ORDER BY id LIMIT ${chunkItems}`;
     for (let chunk; (chunk = this.db.all<{ id: string }>(sql, after, silentSince)).length > 0;) {
       for ({ id: after } of chunk) yield after;
     }

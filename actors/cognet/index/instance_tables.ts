@@ -121,7 +121,7 @@ export class InstanceTables {
     else this.db.defer("REPLACE INTO stored VALUES (?, ?, ?)", `${id}\0${key}`, () => [id, key, value]);
   }
 
-  applyTick(entry: TickEntry, position: number, json?: string): InstanceRow {
+  applyTick(entry: TickEntry, position: number, json?: string): void {
     const row = this.get(entry);
     const { cause, clock, seq, ids, behind, timers } = entry;
     this.sessions.applyTick(row, entry, position, json);
@@ -132,7 +132,6 @@ export class InstanceTables {
     if (cause.by === "event") row.cursor = Math.max(row.cursor, cause.n);
     if (cause.by === "boot" && !entry.parked) Object.assign(row, { version: cause.version, source: undefined });
     this.save(row);
-    return row;
   }
 
   /** Gives the position of the earlier tick from which the new session's world was worked out, if there is one. */

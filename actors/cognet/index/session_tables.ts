@@ -4,8 +4,10 @@ import type { InstanceRow } from "./instance_tables.ts";
 
 /**
  * A tick's `seq` is the length of its session's log after it, and `logs` whether it added to that log. `base_world` is a
- * session's world before the first of its ticks that is kept. `ticks_by_seq` has only landmarks, from which a search goes on
- * tick by tick: every boot, and so every return to a session, and every 64th tick.
+ * session's world before the first of its ticks that is kept.
+ *
+ * `ticks_by_seq` has only landmarks: every boot, and so every return to a session, and a tick now and then. A search for
+ * a seq starts at the last landmark before it, and goes on tick by tick.
  */
 export const sessionSchema = `
   CREATE TABLE sessions (
@@ -22,6 +24,8 @@ export const sessionSchema = `
   CREATE INDEX ticks_by_instance ON ticks (instance, tick);
   CREATE INDEX ticks_by_seq ON ticks (session, seq, tick) WHERE landmark;
 `;
+
+const landmarkEveryTicks = 64;
 
 export interface SessionRow {
   id: number;
@@ -71,8 +75,9 @@ export class SessionTables {
     logs: boolean,
     json: string = JSON.stringify(entry),
   ): void {
-    const [sql, changes] = ["INSERT INTO ticks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entry.world === undefined ? 0 : 1];
-    const landmark = entry.tick % 64 === 0 || entry.cause.by === "boot" ? 1 : 0;
+    const sql = "INSERT INTO ticks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    const changes = entry.world === undefined ? 0 : 1;
+    const landmark = entry.tick % landmarkEveryTicks === 0 || entry.cause.by === "boot" ? 1 : 0;
     this.db.append(sql, position, row.id, row.sessionRow, entry.tick, entry.seq, logs ? 1 : 0, changes, landmark, json);
   }
 

@@ -1,13 +1,12 @@
 import { Condition } from "../../../streams/condition.ts";
 import { messageOf } from "../../../streams/failure.ts";
+import { limits } from "../../../streams/limits.ts";
 import { quote } from "../../refusal.ts";
 import { type Allowance, defaultAllowance } from "../host/watch.ts";
 import type { Reply, Request } from "../record.ts";
 import type { Binding, Config } from "./config.ts";
 import { runCode, type RunOutcome } from "./run_code.ts";
 import { BoundService } from "./services.ts";
-
-const runsAtOnceMax = 8;
 
 /** What the operator lets cognets reach and use. Nothing that a cognet says of itself can add to it. */
 export class Outside {
@@ -51,7 +50,9 @@ export class Outside {
         error: { kind: "denied", message: "The operator has not allowed this cognet to run code" },
       };
     }
-    while (this.#runs >= runsAtOnceMax) await this.#runEnded.until(() => this.#runs < runsAtOnceMax);
+    while (this.#runs >= limits.codeRunsAtOnceMax) {
+      await this.#runEnded.until(() => this.#runs < limits.codeRunsAtOnceMax);
+    }
     this.#runs++;
     try {
       return await runCode(code, policy, signal);

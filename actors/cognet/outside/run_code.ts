@@ -8,8 +8,6 @@ export type RunOutcome =
   | { ok: true; value?: Json; stdout: string }
   | { ok: false; stdout: string; error: { kind: "denied" | "timeout" | "exception"; message: string } };
 
-const stdoutLengthMax = 64 * 1024;
-
 /**
  * The program that runs a cognet's code: as an expression if it is one, and otherwise as the body of an async function.
  * It reports in a file of its own, so that nothing the code prints can be mistaken for the result.
@@ -71,7 +69,7 @@ async function supervise(
   }, 25);
   const fed = new Blob([code]).stream().pipeTo(child.process.stdin).catch(() => {});
   const [stdout] = await Promise.all([
-    headOf(child.process.stdout, stdoutLengthMax),
+    headOf(child.process.stdout, limits.codeStdoutCharsMax),
     child.process.status,
     child.complaints,
     fed,

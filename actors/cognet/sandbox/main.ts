@@ -9,7 +9,16 @@ import type { BodyView, Reply } from "../record.ts";
 import { cognetGlobals } from "./globals.ts";
 import { Instance, TickFailure } from "./instance.ts";
 import { Pipe } from "./pipe.ts";
-import type { Attempt, Failed, Finished, Frame, Inspection, Question, Step } from "./protocol.ts";
+import {
+  type Attempt,
+  canRepeat,
+  type Failed,
+  type Finished,
+  type Frame,
+  type Inspection,
+  type Question,
+  type Step,
+} from "./protocol.ts";
 import { describeThrown, realm } from "./realm.ts";
 import { type Backstage, stage } from "./stage.ts";
 
@@ -59,8 +68,7 @@ class Sandbox implements Backstage {
 
   starting(attempt: Omit<Attempt, "step">): void {
     this.#attempt = { step: this.#step, ...attempt };
-    // An event or a boot can be run again to see whether it was the culprit. The others are lost with the process.
-    const announce = this.#careful || (attempt.cause.by !== "event" && attempt.cause.by !== "boot");
+    const announce = this.#careful || !canRepeat(attempt.cause);
     if (announce || this.#announced || performance.now() - this.#reportedAtMs > reportEveryMs) {
       this.#report({ is: "running", attempt: announce ? this.#attempt : undefined });
     }

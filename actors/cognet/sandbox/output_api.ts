@@ -1,6 +1,6 @@
 /** `kernel.output`, `kernel.emit` and `console`: what a cognet tells its body, and its author. */
 
-import { createHash } from "node:crypto";
+import { hashOf } from "../../../streams/hash.ts";
 import { limits } from "../../../streams/limits.ts";
 import type { Json } from "../../json.ts";
 import type { OutputType, Ref } from "../api.ts";
@@ -47,7 +47,7 @@ function refOf({ ref, bytes, mime }: Fields): Ref {
   }
   const copy = new Uint8Array(bytes);
   stage.current.activity.blobs.push(copy.toBase64());
-  return { uri: blobUri(createHash("sha256").update(copy).digest("hex")), mime: nameOf(mime, "mime") };
+  return { uri: blobUri(hashOf(copy)), mime: nameOf(mime, "mime") };
 }
 
 /** Telemetry never fails a tick: what is too much or too large is cut, and says so. */

@@ -46,6 +46,11 @@ export interface Attempt {
   run?: { system: string; to: number };
 }
 
+/** An event or a boot can be run again, to see whether it was the culprit. Other ticks are lost with their instance. */
+export function canRepeat({ by }: Cause): boolean {
+  return by === "event" || by === "boot";
+}
+
 /** What a sandbox needs in the middle of a tick. It blocks until it has the answer. */
 export type Question =
   | Request

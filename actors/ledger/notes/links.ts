@@ -1,7 +1,7 @@
 /** What a note's links lead to. A link may name a note that doesn't exist yet, and links may form a circle. */
 
+import { limits } from "../../../streams/limits.ts";
 import { type Page, PageBuilder } from "../../runtime/paging.ts";
-import { noteBounds } from "./bounds.ts";
 import { offered } from "./filter.ts";
 import { summaryOf } from "./listings.ts";
 import type { HeldNote, NoteKey } from "./note.ts";
@@ -29,10 +29,10 @@ const linkedTo = {
 export function chainOf(notes: NoteIndex, { subject, space, name, direction, depth = Infinity }: ChainQuery): Chain {
   const select = (test: string, ...further: string[]): (NoteRow & { name: string })[] => {
     const { sql, values } = offered({ subject, space }, test);
-    const rows = `SELECT name, seq, json FROM notes WHERE ${sql} ORDER BY name LIMIT ${noteBounds.linkedItemsMax + 2}`;
+    const rows = `SELECT name, seq, json FROM notes WHERE ${sql} ORDER BY name LIMIT ${limits.linkedNotesMax + 2}`;
     return notes.db.all(rows, ...values, ...further);
   };
-  const page = new PageBuilder<Chain["notes"][number]>(noteBounds.linkedItemsMax);
+  const page = new PageBuilder<Chain["notes"][number]>(limits.linkedNotesMax);
   // A map's loop also visits what is added to it meanwhile, which makes this a search by breadth.
   const depths = new Map(select("name = ?", name).map((start) => [start.name, 0]));
   for (const [via, links] of depths) {
@@ -57,7 +57,7 @@ export interface Family {
 /** The structure around a note. It has no texts, and keeps what is archived. */
 export function familyOf(notes: NoteIndex, note: HeldNote, paging: { after?: string; limit: number }): Family {
   const parents = new Map<string, NoteHeader>();
-  for (let name = note.parent; name !== undefined && parents.size < noteBounds.linkedItemsMax;) {
+  for (let name = note.parent; name !== undefined && parents.size < limits.linkedNotesMax;) {
     const parent = notes.note({ ...note, name });
     if (!parent || parent.trashed || name === note.name || parents.has(name)) break;
     parents.set(name, showHeader(parent));

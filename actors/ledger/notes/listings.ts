@@ -1,9 +1,9 @@
 /** One shard's lists of notes. */
 
+import { limits } from "../../../streams/limits.ts";
 import { type Keyed, type Page, PageBuilder } from "../../runtime/paging.ts";
 import { timeMaxMs, timeMinMs } from "../../time.ts";
 import type { NoteEvent } from "../entry.ts";
-import { noteBounds } from "./bounds.ts";
 import { type Condition, fitting, type NoteFilter, offered } from "./filter.ts";
 import type { HeldNote } from "./note.ts";
 import type { NoteIndex, NoteRow } from "./note_index.ts";
@@ -53,7 +53,7 @@ export function notesOverTime(notes: NoteIndex, query: NotesTimelineQuery): Page
   );
 }
 
-export function summaryOf(notes: NoteIndex, row: NoteRow, charsMax: number = noteBounds.snippetCharsMax): NoteSummary {
+export function summaryOf(notes: NoteIndex, row: NoteRow, charsMax: number = limits.snippetCharsMax): NoteSummary {
   return showSummary(JSON.parse(row.json), notes.revision(row).text ?? null, charsMax);
 }
 
@@ -69,7 +69,7 @@ function pageOf<Key>(
   for (const row of notes.db.each<NoteRow>(select, ...values, limit + 1)) {
     const note: HeldNote = JSON.parse(row.json);
     const text = notes.revision(row).text ?? null;
-    const item = showSummary(note, text, noteBounds.snippetCharsMax);
+    const item = showSummary(note, text, limits.snippetCharsMax);
     // The whole text counts, since reading it is what takes the time.
     if (!page.add({ key: keyOf(note, row.seq), item }, row.json.length + (text?.length ?? 0))) break;
   }

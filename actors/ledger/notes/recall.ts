@@ -1,7 +1,7 @@
 /** The parts of a recall that one subject's shard gives at a single instant. */
 
+import { limits } from "../../../streams/limits.ts";
 import type { WriteEvent } from "../entry.ts";
-import { noteBounds } from "./bounds.ts";
 import { fitting, offered, type Place } from "./filter.ts";
 import { summaryOf } from "./listings.ts";
 import type { NoteType } from "./note.ts";
@@ -36,8 +36,8 @@ function sectionOf(notes: NoteIndex, place: Place, type: NoteType): Section {
   const { sql, values } = offered({ ...place, type, closed: false });
   const latest = `SELECT seq, json FROM notes WHERE ${sql} ORDER BY written DESC, seq DESC LIMIT ?`;
   return {
-    items: notes.db.all<NoteRow>(latest, ...values, noteBounds.recallNotesMax)
-      .map((row) => summaryOf(notes, row, noteBounds.recallSnippetCharsMax)),
+    items: notes.db.all<NoteRow>(latest, ...values, limits.recallNotesMax)
+      .map((row) => summaryOf(notes, row, limits.recallSnippetCharsMax)),
     total: notes.db.get<{ n: number }>(`SELECT count(*) AS n FROM notes WHERE ${sql}`, ...values)?.n ?? 0,
   };
 }
@@ -50,8 +50,8 @@ function latestWrites({ db }: NoteIndex, { subject, space, within }: Place): Wri
   const latest = `SELECT json FROM events WHERE seq IN (
       SELECT entry.seq FROM timelines AS notes CROSS JOIN events AS entry ON entry.seq IN (
         SELECT seq FROM events INDEXED BY events_by_timeline WHERE timeline = notes.id AND retracted IS NULL
-        ORDER BY seq DESC LIMIT ${noteBounds.recallEventsMax}
-      ) WHERE ${sql} ORDER BY entry.seq DESC LIMIT ${noteBounds.recallEventsMax}
+        ORDER BY seq DESC LIMIT ${limits.recallEventsMax}
+      ) WHERE ${sql} ORDER BY entry.seq DESC LIMIT ${limits.recallEventsMax}
     ) ORDER BY seq DESC`;
   return db.all<{ json: string }>(latest, ...values).map(({ json }) => JSON.parse(json));
 }

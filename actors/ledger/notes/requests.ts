@@ -3,7 +3,6 @@
 import { z } from "../../../deps.ts";
 import { limits } from "../../../streams/limits.ts";
 import { complain, cursor, limit, name, text, time } from "../../fields.ts";
-import { noteBounds } from "./bounds.ts";
 import type { NoteCommand } from "./decide.ts";
 import { noteStates } from "./lifecycle.ts";
 import { noteTypes } from "./note.ts";
@@ -16,7 +15,7 @@ export const writeNoteFields = z.strictObject({
   ...key,
   text,
   type: z.enum(noteTypes).optional().meta({ description: "Left out, it stays as it was. A new one is a `note`." }),
-  causes: z.array(name).max(noteBounds.causesMax).optional()
+  causes: z.array(name).max(limits.noteCausesMax).optional()
     .meta({ description: "The names of the notes that led to this one. Left out, they stay as they were." }),
   parent: name.nullish()
     .meta({ description: "The name of the note that this is part of. Left out, it stays. Null removes it." }),
@@ -64,11 +63,11 @@ export const listNotesRequest = z.strictObject({
 });
 
 export const searchNotesRequest = z.strictObject({
-  query: z.string().min(1).max(noteBounds.queryCharsMax, `is longer than ${noteBounds.queryCharsMax} characters`)
+  query: z.string().min(1).max(limits.searchCharsMax, `is longer than ${limits.searchCharsMax} characters`)
     .meta({ description: "Plain words, in any language. There are no operators." }),
   match: z.enum(["any", "all"]).default("any").meta({ description: "Whether a note needs any of the words, or all." }),
   ...filter,
-  limit: z.int().min(1).max(noteBounds.hitsMax).default(noteBounds.hitsDefault),
+  limit: z.int().min(1).max(limits.searchHitsMax).default(limits.searchHitsDefault),
 });
 
 export const notesTimelineRequest = z.strictObject({

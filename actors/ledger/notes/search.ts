@@ -4,9 +4,9 @@
  * counts the notes that are being searched, and then all of them score by the sums.
  */
 
+import { limits } from "../../../streams/limits.ts";
 import { compareText } from "../../names.ts";
 import { Pacer } from "../../runtime/paging.ts";
-import { noteBounds } from "./bounds.ts";
 import { type NoteFilter, offered } from "./filter.ts";
 import { type NoteState, rankWeights } from "./lifecycle.ts";
 import type { NoteIndex, NoteRow } from "./note_index.ts";
@@ -74,7 +74,7 @@ export async function searchNotes(notes: NoteIndex, query: SearchQuery): Promise
     const row = notes.db.get<NoteRow>(`SELECT seq, json FROM notes WHERE ${sql}`, ...values, id, seq);
     if (!row) continue;
     const text = notes.revision(row).text ?? null;
-    hits.push({ ...showSummary(JSON.parse(row.json), text, noteBounds.snippetCharsMax, weights), score });
+    hits.push({ ...showSummary(JSON.parse(row.json), text, limits.snippetCharsMax, weights), score });
     if (pacer.isDue) await pacer.rest();
   }
   return { hits, total: found.length };

@@ -3,7 +3,7 @@
  * can't find words of fewer than three characters, so FTS5 is only ever given terms that were made here.
  */
 
-import { noteBounds } from "./bounds.ts";
+import { limits } from "../../../streams/limits.ts";
 
 /** Part of the index's schema. Raise it whenever a text would give other terms or tokens, and indexes are rebuilt. */
 export const wordsVersion = 1;
@@ -54,7 +54,7 @@ export function termsToFind(query: string): string[] {
     const words = new Intl.Segmenter("zh", { granularity: "word" }).segment(characters.join(""));
     return [...pairs, ...Array.from(words, ({ segment }) => segment).filter((word) => characters.includes(word))];
   });
-  return [...new Set(terms.flat())].filter((term) => term !== "").slice(0, noteBounds.queryTermsMax);
+  return [...new Set(terms.flat())].filter((term) => term !== "").slice(0, limits.searchTermsMax);
 }
 
 /** Without case, accents or an English ending. */
@@ -62,7 +62,7 @@ function termOf(word: string): string {
   const plain = /^\w+$/.test(word)
     ? word
     : word.normalize("NFKD").replaceAll(/[\u0300-\u036f\ufe00-\ufe0f\p{P}\p{Z}\p{Sm}]/gu, "").normalize("NFC");
-  const term = plain.toLowerCase().slice(0, noteBounds.termCharsMax).toWellFormed();
+  const term = plain.toLowerCase().slice(0, limits.termCharsMax).toWellFormed();
   return /^[a-z]{4,}$/.test(term) ? stemOf(term) : term;
 }
 

@@ -43,8 +43,17 @@ action transitionNote, closeNote, reopenNote, trashNote, restoreNote in notes ap
 `;
 
 export const policyActions = [
-  ...["assert", "set", "end", "retract", "reinstate"] as const,
-  ...["writeNote", "transitionNote", "closeNote", "reopenNote", "trashNote", "restoreNote"] as const,
+  "assert",
+  "set",
+  "end",
+  "retract",
+  "reinstate",
+  "writeNote",
+  "transitionNote",
+  "closeNote",
+  "reopenNote",
+  "trashNote",
+  "restoreNote",
 ] as const;
 
 export type PolicyAction = typeof policyActions[number];

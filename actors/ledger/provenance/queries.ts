@@ -98,7 +98,8 @@ export function provenanceQueries(db: Database): ProvenanceQueries {
     async derived({ ids, txAt }): Answer<"derived"> {
       const sql = `SELECT seq AS key, retracted, json FROM derivations CROSS JOIN events USING (seq)
         WHERE derivations.id = ? AND tx <= ? AND derivations.seq > ? ORDER BY derivations.seq`;
-      const [found, pacer]: [{ from: string; trace: Trace }[], Pacer] = [[], new Pacer()];
+      const found: { from: string; trace: Trace }[] = [];
+      const pacer = new Pacer();
       for (const from of ids) {
         for await (const chunk of rows<Row>(pacer, sql, [from, txAt], 0)) {
           for (const row of chunk) found.push({ from, trace: traceIn(row) });
@@ -110,7 +111,8 @@ export function provenanceQueries(db: Database): ProvenanceQueries {
     async sightings(ids): Answer<"sightings"> {
       const readers = "SELECT DISTINCT reader AS key FROM reads WHERE id = ? AND reader > ? ORDER BY reader";
       const steps = "SELECT step AS key FROM reads WHERE id = ? AND reader = ? AND step > ? ORDER BY step";
-      const [found, pacer]: [Sighting[], Pacer] = [[], new Pacer()];
+      const found: Sighting[] = [];
+      const pacer = new Pacer();
       for (const id of ids) {
         for (const { key: reader } of (await Array.fromAsync(rows<{ key: string }>(pacer, readers, [id], ""))).flat()) {
           for await (const chunk of rows<{ key: number }>(pacer, steps, [id, reader], -1)) {
@@ -125,7 +127,8 @@ export function provenanceQueries(db: Database): ProvenanceQueries {
       const sql = `SELECT step, seq, retracted, json FROM authorship CROSS JOIN events USING (seq)
         WHERE reader = ? AND step <= ? AND tx <= ? AND (step, authorship.seq) > (?, ?)
         ORDER BY step, authorship.seq LIMIT ${chunkItems}`;
-      const [found, pacer]: [Trace[], Pacer] = [[], new Pacer()];
+      const found: Trace[] = [];
+      const pacer = new Pacer();
       for (const { reader, from, to } of stints) {
         for (let last: { step: number; seq: number } | undefined = { step: from, seq: 0 }; last;) {
           if (pacer.isDue) await pacer.rest();

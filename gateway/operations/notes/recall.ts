@@ -1,4 +1,3 @@
-import { noteBounds } from "../../../actors/ledger/notes/bounds.ts";
 import { NoteReader } from "../../../actors/ledger/notes/note_reader.ts";
 import { recallRequest } from "../../../actors/ledger/notes/requests.ts";
 import { noteSummaryView } from "../../../actors/ledger/notes/views.ts";
@@ -6,6 +5,7 @@ import { slotView } from "../../../actors/ledger/slots.ts";
 import { eventView, showEvent } from "../../../actors/ledger/views.ts";
 import { isRefusal } from "../../../actors/refusal.ts";
 import { z } from "../../../deps.ts";
+import { limits } from "../../../streams/limits.ts";
 import { defineOperation } from "../../operation.ts";
 import { consumed, idsInEvents } from "../ledger/session.ts";
 
@@ -35,7 +35,7 @@ export const recall = defineOperation({
     const { reader } = call.platform;
     const [{ events: writes, ...sections }, slots] = await Promise.all([
       new NoteReader(reader).recall(request),
-      reader.stateChain({ ...request, include_retired: false, history: false, limit: noteBounds.recallSlotsMax }),
+      reader.stateChain({ ...request, include_retired: false, history: false, limit: limits.recallSlotsMax }),
     ]);
     if (isRefusal(slots)) return slots;
     const events = writes.map(showEvent);
