@@ -19,8 +19,7 @@ export function href(view: ViewName, params: Params = {}, moment: Partial<Moment
   const entries = Object.entries({ ...params, ...timesOf(moment) }).flatMap(([key, value]) =>
     value ? [[key, value]] : []
   );
-  const query = new URLSearchParams(entries).toString().replaceAll("%3A", ":");
-  return `#/${view}${query && `?${query}`}`;
+  return hashOf(view, new URLSearchParams(entries));
 }
 
 /** Where the reader is. It lasts until they leave the view, which aborts `signal`. */
@@ -74,10 +73,14 @@ export class Place {
 
   #write(): void {
     if (this.signal.aborted || location.hash !== this.#hash) return;
-    const query = this.#params.toString().replaceAll("%3A", ":");
-    history.replaceState(null, "", `#/${this.view}${query && `?${query}`}`);
+    history.replaceState(null, "", hashOf(this.view, this.#params));
     this.#hash = location.hash;
   }
+}
+
+/** Colons stay as they are, so that the times in an address can be read. */
+function hashOf(view: string, params: URLSearchParams): string {
+  return `#/${view}${params.size > 0 ? `?${params.toString().replaceAll("%3A", ":")}` : ""}`;
 }
 
 function timesOf(moment: Partial<Moment>): Params {

@@ -19,6 +19,8 @@ export class Refused extends Error {
 
 export class Unreachable extends Error {}
 
+export const isForbidden = (error: unknown): boolean => error instanceof Refused && error.status === 403;
+
 /** Tells the page's frame what each request found: `reached`, `lost` or `unauthenticated`. */
 export const connection: EventTarget = new EventTarget();
 
@@ -36,28 +38,25 @@ export async function request<Op extends Name>(name: Op, input: InputOf<Op>, sig
   const known = forbidden.get(key);
   if (known) throw known;
   return await send(ROUTES[name], input, { signal }).catch((error) => {
-    if (error instanceof Refused && error.status === 403 && ROUTES[name].method === "GET") forbidden.set(key, error);
+    if (isForbidden(error) && ROUTES[name].method === "GET") forbidden.set(key, error);
     throw error;
   });
 }
 
-/** A feed's items as the node streams them, each batch with the cursor behind it. It ends when the stream does. */
+/** A feed's items as the node streams them, in batches. It ends when the stream does. */
 export async function* stream<Item>(
   name: Name,
   input: object,
   signal: AbortSignal,
-): AsyncGenerator<{ items: Item[]; cursor?: string }> {
+): AsyncGenerator<Item[]> {
   const { body } = await send(ROUTES[name], { ...input, format: "sse" }, { signal });
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = ""; reader;) {
     const { value, done } = await reader.read().catch(() => lost(signal));
     if (done) return;
-    const messages = (rest + value).split("\n\n");
-    rest = messages.pop() ?? "";
-    const lines = messages.flatMap((message) => message.split("\n"));
-    const field = (name: string): string[] =>
-      lines.filter((line) => line.startsWith(name)).map((line) => line.slice(name.length));
-    yield { items: field("data: ").map((data) => JSON.parse(data)), cursor: field("id: ").at(-1) };
+    const lines = (rest + value).split("\n");
+    rest = lines.pop() ?? "";
+    yield lines.filter((line) => line.startsWith("data: ")).map((line) => JSON.parse(line.slice("data: ".length)));
   }
 }
 

@@ -56,7 +56,7 @@ export async function follow<Feed extends keyof Feeds>(
     try {
       const { cursor } = await call(name, { ...input, cursor: "latest" }, until);
       onStart();
-      for await (const { items } of stream<Feeds[Feed][number]>(name, { ...input, cursor }, until)) {
+      for await (const items of stream<Feeds[Feed][number]>(name, { ...input, cursor }, until)) {
         if (items.length > 0) onItems(items);
       }
     } catch (error) {

@@ -1,7 +1,7 @@
 /** The parts that every view is made of. */
 
 import type { Place } from "./address.ts";
-import { Refused, type Unreachable } from "./api.ts";
+import { isForbidden, Refused, type Unreachable } from "./api.ts";
 import { type Child, h, patch } from "./dom.ts";
 import { briefInstant, instant, valueText } from "./format.ts";
 import { keepFresh } from "./live.ts";
@@ -46,7 +46,7 @@ export const loading = (): HTMLElement => h("p", { class: "empty loading" }, "Lo
 
 export function problem(error: Refused | Unreachable): HTMLElement {
   // A limited token is no fault, so it raises no alarm.
-  const isCalm = error instanceof Refused && error.status === 403;
+  const isCalm = isForbidden(error);
   return h("p", { class: isCalm ? "empty" : "problem", role: isCalm ? null : "alert" }, error.message);
 }
 

@@ -8,10 +8,9 @@ import { durations } from "../format.ts";
 export type Stimulus = OutputOf<"listStimuli">["stimuli"][number];
 
 const { minute, hour, day } = durations;
-export const lengths = new Map([["1m", minute], ["15m", 15 * minute], ["1h", hour], ["6h", 6 * hour], ["24h", day], [
-  "7d",
-  7 * day,
-]]);
+export const lengths = new Map(
+  Object.entries({ "1m": minute, "15m": 15 * minute, "1h": hour, "6h": 6 * hour, "24h": day, "7d": 7 * day }),
+);
 
 const stimuliMax = 3_000;
 const pointsMax = 600;

@@ -1,7 +1,7 @@
 /** Senses, outputs and beliefs, on one axis of valid time. */
 
 import type { Place } from "../address.ts";
-import { call, Refused } from "../api.ts";
+import { call, isForbidden, Refused } from "../api.ts";
 import { drawLanes, type Lane, loadLanes, topicText } from "../charts/lanes.ts";
 import { Scale } from "../charts/scale.ts";
 import { percent, roundest, tickLabels, ticksOf } from "../charts/ticks.ts";
@@ -98,7 +98,7 @@ export class Signals {
     const period = { from: Math.floor(from - (to - from)), to: Math.ceil(to) + 1 };
     const query = { body, ...period, withheld: true, order: "newest", limit: outputsMax } as const;
     const page = await call("listOutputs", query, place.signal).catch((error) => {
-      if (!(error instanceof Refused && error.status === 403)) throw error;
+      if (!isForbidden(error)) throw error;
     });
     this.#outputs = page?.outputs.toReversed() ?? [];
   }

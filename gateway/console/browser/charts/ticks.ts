@@ -23,10 +23,9 @@ export function roundest(from: number, to: number): number {
 export function ticksOf(scale: Scale, room: number, landmarks: readonly number[] = []): number[] {
   const [from, to] = scale.span;
   if (scale.knots.length === 2) {
-    const step = stepsMs.find((each) => each >= room * (to - from)) ?? Math.ceil(room * (to - from) / day) * day;
-    const first = Math.ceil(from / step);
-    return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => (first + i) * step)
-      .filter((time) => Math.abs(scale.placeOf(time) - 0.5) < 0.5 - room / 3);
+    return evenTimes(from, to, room * (to - from)).filter((time) =>
+      Math.abs(scale.placeOf(time) - 0.5) < 0.5 - room / 3
+    );
   }
   const between = (low: number, high: number): number[] => {
     if (low > high) return [];
@@ -39,6 +38,18 @@ export function ticksOf(scale: Scale, room: number, landmarks: readonly number[]
     return place < low || place > high ? [] : [...between(low, place - room), time, ...between(place + room, high)];
   };
   return between(room / 3, 1 - room / 3);
+}
+
+/** Times at least about `apartMs` apart. Beyond a fortnight they are the starts of months or of years. */
+function evenTimes(from: number, to: number, apartMs: number): number[] {
+  const multiples = (low: number, high: number, step: number): number[] => {
+    const first = Math.ceil(low / step);
+    return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
+  };
+  if (apartMs <= 14 * day) return multiples(from, to, stepsMs.find((step) => step >= apartMs) ?? apartMs);
+  const monthOf = (ms: number): number => 12 * (new Date(ms).getUTCFullYear() - 1970) + new Date(ms).getUTCMonth();
+  const months = [1, 2, 3, 6].find((count) => count * 30 * day >= apartMs) ?? 12 * Math.ceil(apartMs / (365 * day));
+  return multiples(monthOf(from) + 1, monthOf(to), months).map((month) => Date.UTC(1970, month));
 }
 
 /** Each tick's time of day, with its date where that changes. `side` is the edge that places are measured from. */

@@ -65,9 +65,12 @@ export function origin({ receipt, stimuli, stimuliGone, facts, notes, truncated 
   ];
 }
 
-export function blastSummary({ totals: { facts, notes, outputs }, instances, cursor }: Blast): string {
-  if (facts + notes + outputs === 0) return "Nothing has followed from it.";
+export function blastSummary({ totals: { facts, notes, outputs }, instances, cursor, outputsGone }: Blast): string {
+  const doubt = outputsGone ? " Some ticks are no longer kept, so outputs may be missing." : "";
+  if (facts + notes + outputs === 0) {
+    return `Nothing ${outputsGone ? "is known to have" : "has"} followed from it.${doubt}`;
+  }
   const reach = `${count(facts, "fact")}, ${count(notes, "note")} and ${count(outputs, "output")}`;
   const readers = instances.length > 0 ? `, through ${count(instances.length, "instance")}` : "";
-  return `Blast radius: ${reach}${readers}.${cursor === null ? "" : " Only the first are drawn."}`;
+  return `Blast radius: ${reach}${readers}.${cursor === null ? "" : " Only the first are drawn."}${doubt}`;
 }

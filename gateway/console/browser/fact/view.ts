@@ -2,7 +2,7 @@
 
 import type { EventView } from "../../../../actors/ledger/views.ts";
 import type { Place } from "../address.ts";
-import { call, Refused } from "../api.ts";
+import { call, isForbidden } from "../api.ts";
 import { clockBar } from "../clock_bar.ts";
 import { type Child, h, patch } from "../dom.ts";
 import { eventTable } from "../event_table.ts";
@@ -12,6 +12,8 @@ import { badge, button, factText, footnote, heading, live, panel, when } from ".
 import { blastSummary, origin, particulars } from "./details.ts";
 import { openReinstatement, openRetraction, type Target } from "./dialog.ts";
 import { type Blast, provenanceGraph, type Why } from "./provenance.ts";
+
+type Fact = NonNullable<Why["fact"]>;
 
 const reachedMax = 200;
 
@@ -24,7 +26,7 @@ export function factView(place: Place, factId: string): Child {
     const { fact, note } = why;
     const [blast, { events }, isBelieved] = await Promise.all([
       call("blastRadius", { factId, limit: reachedMax }, signal).catch((error) => {
-        if (error instanceof Refused && error.status === 403) return null;
+        if (isForbidden(error)) return null;
         throw error;
       }),
       note
@@ -64,7 +66,7 @@ export function factView(place: Place, factId: string): Child {
     return h(
       "div",
       { class: "stack" },
-      h("div", {}, fact && !isEnd && standing(place, isBelieved === true, retraction)),
+      h("div", {}, fact && !isEnd && standing(place, fact, isBelieved === true, retraction)),
       panel(
         "What it came from, and what followed",
         h(
@@ -86,26 +88,33 @@ export function factView(place: Place, factId: string): Child {
         ),
         panel("Why", null, origin(why)),
       ),
-      panel("History", null, eventTable(events, (id) => place.to("fact", { id }))),
+      panel("History", null, eventTable(place, events)),
     );
   });
   place.watch(view.refresh);
   return [top, outcome, view.element];
 }
 
-async function believes({ moment, signal }: Place, fact: NonNullable<Why["fact"]>): Promise<boolean> {
+async function believes({ moment, signal }: Place, fact: Fact): Promise<boolean> {
   const { subject, predicate, space, timelineId } = fact;
   const from = moment.validAt ?? Date.now();
   const query = { subject, predicate, space, timelineId, from, to: from + 1, txAt: moment.txAt ?? undefined };
   return (await call("timeline", query, signal)).facts.some(({ factId }) => factId === fact.factId);
 }
 
-function standing({ moment }: Place, isBelieved: boolean, retraction?: EventView & { kind: "retract" }): Child {
+function standing(
+  { moment }: Place,
+  { forgotten }: Fact,
+  isBelieved: boolean,
+  retraction?: EventView & { kind: "retract" },
+): Child {
   const times = moment.validAt === null && moment.txAt === null ? "now" : "at these two times";
   return h(
     "p",
     { class: "standing" },
-    badge(`${isBelieved ? "believed" : "not in force"} ${times}`, isBelieved ? "good" : "plain"),
+    forgotten
+      ? badge("forgotten", "bad")
+      : badge(`${isBelieved ? "believed" : "not in force"} ${times}`, isBelieved ? "good" : "plain"),
     retraction &&
       [
         badge("retracted", "bad"),

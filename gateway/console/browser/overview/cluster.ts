@@ -1,7 +1,7 @@
 /** Throughput, lag, hosts and shards, all from one question each second. */
 
 import type { Place } from "../address.ts";
-import { call, type OutputOf, Refused } from "../api.ts";
+import { call, isForbidden, type OutputOf } from "../api.ts";
 import { type Child, h, patch, svg } from "../dom.ts";
 import { count, figure } from "../format.ts";
 import { badge, footnote, live, panel, quiet, table } from "../widgets.ts";
@@ -26,7 +26,7 @@ export function clusterPanels({ signal }: Place): { figures: HTMLElement; shards
   let last: Cluster | undefined;
   const shards = live(signal, 1_000, async () => {
     const cluster = await call("readCluster", {}, signal).catch((error) => {
-      figures.hidden = error instanceof Refused && error.status === 403;
+      figures.hidden = isForbidden(error);
       throw error;
     });
     const gained = Object.keys(rates).map((

@@ -3,6 +3,7 @@ import { call } from "../api.ts";
 import { topicText } from "../charts/lanes.ts";
 import type { Child } from "../dom.ts";
 import { clip, globOf } from "../format.ts";
+import { reader } from "../identity.ts";
 import { empty, filterField, heading, link, live, Pager, panel, quiet, table } from "../widgets.ts";
 
 export function subjectsView(place: Place): Child {
@@ -14,7 +15,9 @@ export function subjectsView(place: Place): Child {
       return query.subjects
         ? empty("No subject matches", "Case matters. * stands for any run of characters, and ? for one.")
         : empty(
-          "The ledger is empty",
+          reader.identity?.spaces || reader.identity?.bodies
+            ? "No subject is within your token's limits"
+            : "The ledger is empty",
           "A subject exists once something is written about it.",
           "ganglion set alice city Oslo",
         );

@@ -3,6 +3,7 @@
 import type { Place } from "../address.ts";
 import { call, type OutputOf } from "../api.ts";
 import { type Child, h } from "../dom.ts";
+import { noteChangeText } from "../event_table.ts";
 import { clip } from "../format.ts";
 import { badge, button, choice, empty, footnote, link, live, Pager, panel, quiet, when } from "../widgets.ts";
 
@@ -76,8 +77,9 @@ function summaryOf(note: Note, title: Child): Child {
   ];
 }
 
-function stepOf(place: Place, { change, state, txTime, actor, text, reason, revisionId }: NoteEvent): Child {
-  const what = change === "transition" ? `became ${state}` : change;
+function stepOf(place: Place, event: NoteEvent): Child {
+  const { txTime, actor, text, reason, revisionId } = event;
+  const what = noteChangeText(event);
   return h(
     "li",
     {},

@@ -106,7 +106,7 @@ export function subjectView(place: Place, subject: string): Child {
     patch(
       events,
       known.length === 0 ? empty("Nothing had been recorded by then") : [
-        eventTable(known.slice(-eventsListedMax).reverse(), (id) => place.to("fact", { id })),
+        eventTable(place, known.slice(-eventsListedMax).reverse()),
         footnote(`The latest on ${topicText(excerpt)}, up to “known at”.`),
       ],
     );
