@@ -12,6 +12,8 @@ import { traitsOf } from "./timelines.ts";
  * which is rolled back before anything else can run. So there is one way to read a ledger, committed or not.
  */
 export class Draft implements Disposable {
+  /** Not sorted by subject until somebody looks. */
+  readonly #added: LedgerEvent[] = [];
   readonly #unseen = new Map<string, LedgerEvent[]>();
   readonly #stored: LedgerEvent[] = [];
   /** The traits of each subject's writes in this commit. */
@@ -20,37 +22,23 @@ export class Draft implements Disposable {
   constructor(private readonly index: LedgerIndex) {}
 
   add(event: LedgerEvent): void {
-    this.#unseen.getOrInsertComputed(event.subject, () => []).push(event);
-    const traits = isWrite(event) ? traitsOf(event) : 0;
-    if (traits !== 0) this.#traits.set(event.subject, traits | (this.#traits.get(event.subject) ?? 0));
+    this.#added.push(event);
   }
 
   /** At least the traits of the timeline that `event` would go on. It costs no savepoint. */
   traitsOf(event: WriteEvent): number {
+    this.#sort();
     return (this.index.timelines.find(event)?.traits ?? 0) | (this.#traits.get(event.subject) ?? 0);
   }
 
   holdingsOf(subject: string): Holdings {
-    return {
-      fact: (factId: string): StoredFact | undefined => this.indexFor(subject).fact(factId),
-      source: (id: string): Source | undefined => this.indexFor(subject).source(id)?.event,
-      retractionOf: (factId: string): RetractEvent | undefined => this.indexFor(subject).retractionOf(factId),
-      echoesOf: (factId: string): string[] => {
-        const fact = this.indexFor(subject).fact(factId);
-        return fact ? echoesOf(this.index.db, fact) : [];
-      },
-      successorOf: (factId: string): string | undefined =>
-        this.indexFor(subject).db.get<{ id: string }>(
-          `SELECT later.id FROM events AS fact JOIN events AS later INDEXED BY events_by_timeline USING (timeline)
-           WHERE fact.id = ? AND later.seq > fact.seq AND later.retracted IS NULL ORDER BY later.seq LIMIT 1`,
-          factId,
-        )?.id,
-      note: (key: NoteKey): HeldNote | undefined => this.indexFor(subject).notes.note(key),
-      lastKey: (): string | null => {
-        const last = this.#unseen.get(subject)?.at(-1);
-        return last ? keyOf(last) : this.index.lastKey(subject);
-      },
-    };
+    return new DraftHoldings(this, subject);
+  }
+
+  lastKey(subject: string): string | null {
+    this.#sort();
+    const last = this.#unseen.get(subject)?.at(-1);
+    return last ? keyOf(last) : this.index.lastKey(subject);
   }
 
   [Symbol.dispose](): void {
@@ -61,11 +49,59 @@ export class Draft implements Disposable {
 
   /** The index, with all that has been decided for `subject`. */
   indexFor(subject: string): LedgerIndex {
+    this.#sort();
     for (const event of this.#unseen.get(subject) ?? []) {
       if (this.#stored.length === 0) this.index.db.exec("SAVEPOINT draft");
       this.index.store(event, this.index.end + this.#stored.push(event));
     }
     this.#unseen.delete(subject);
     return this.index;
+  }
+
+  #sort(): void {
+    for (const event of this.#added.splice(0)) {
+      this.#unseen.getOrInsertComputed(event.subject, () => []).push(event);
+      const traits = isWrite(event) ? traitsOf(event) : 0;
+      if (traits !== 0) this.#traits.set(event.subject, traits | (this.#traits.get(event.subject) ?? 0));
+    }
+  }
+}
+
+class DraftHoldings implements Holdings {
+  constructor(private readonly draft: Draft, private readonly subject: string) {}
+
+  fact(factId: string): StoredFact | undefined {
+    return this.#index.fact(factId);
+  }
+
+  source(id: string): Source | undefined {
+    return this.#index.source(id)?.event;
+  }
+
+  retractionOf(factId: string): RetractEvent | undefined {
+    return this.#index.retractionOf(factId);
+  }
+
+  echoesOf(factId: string): string[] {
+    const fact = this.#index.fact(factId);
+    return fact ? echoesOf(this.#index.db, fact) : [];
+  }
+
+  successorOf(factId: string): string | undefined {
+    const sql = `SELECT later.id FROM events AS fact JOIN events AS later INDEXED BY events_by_timeline USING (timeline)
+      WHERE fact.id = ? AND later.seq > fact.seq AND later.retracted IS NULL ORDER BY later.seq LIMIT 1`;
+    return this.#index.db.get<{ id: string }>(sql, factId)?.id;
+  }
+
+  note(key: NoteKey): HeldNote | undefined {
+    return this.#index.notes.note(key);
+  }
+
+  lastKey(): string | null {
+    return this.draft.lastKey(this.subject);
+  }
+
+  get #index(): LedgerIndex {
+    return this.draft.indexFor(this.subject);
   }
 }

@@ -58,23 +58,28 @@ export class LedgerWriter {
 
   /** Sends commands that are ready, each subject's in order, and waits until they are decided and on disk. */
   async send(commands: readonly (Command | Refusal)[]): Promise<Outcome[] | Refusal> {
-    const routed = Map.groupBy(
-      commands.filter((each): each is Command => !isRefusal(each)),
-      ({ subject }) => partitionOf(subject, this.shards),
-    );
+    const outcomes = commands.map((each): Outcome => isRefusal(each) ? each : unanswered);
+    const routed = new Map<number, { sent: Command[]; places: number[] }>();
+    for (const [place, command] of commands.entries()) {
+      if (isRefusal(command)) continue;
+      const route = routed.getOrInsertComputed(
+        partitionOf(command.subject, this.shards),
+        () => ({ sent: [], places: [] }),
+      );
+      route.sent.push(command);
+      route.places.push(place);
+    }
     const refusal = pushBack(this.shards, routed.keys());
     if (refusal) return refusal;
-    const outcomes = new Map<Command | Refusal, Outcome | undefined>();
-    await Promise.all(Array.from(routed, async ([partition, sent]) => {
+    await Promise.all(Array.from(routed, async ([partition, { sent, places }]) => {
       const seq = await this.shards.send(partition, sent);
+      const answers: Outcome[] = [];
       for (const chunk of inQuestions(sent)) {
-        const answers = await this.shards.ask(partition, "outcomes", chunk.map(({ id }) => id), seq);
-        chunk.forEach((command, k) => outcomes.set(command, answers[k]));
+        answers.push(...await this.shards.ask(partition, "outcomes", chunk.map(({ id }) => id), seq));
       }
+      places.forEach((place, k) => outcomes[place] = answers[k] ?? unanswered);
     }));
-    return commands.map((each) =>
-      isRefusal(each) ? each : outcomes.get(each) ?? refuse("internal", "Cannot find what came of the write")
-    );
+    return outcomes;
   }
 
   /**
@@ -115,6 +120,7 @@ export class LedgerWriter {
   }
 }
 
+const unanswered = refuse("internal", "Cannot find what came of the write");
 const noFacts: ReadonlyMap<string, SourceHeader> = new Map();
 
 /** The facts that must be looked up before a request can be sent. */

@@ -1,4 +1,5 @@
 import { hashOf } from "../../streams/hash.ts";
+import { limits } from "../../streams/limits.ts";
 import { Cache } from "../runtime/cache.ts";
 import type { Database } from "../runtime/database.ts";
 import type { Topic, WriteEvent } from "./entry.ts";
@@ -52,11 +53,20 @@ function cacheKey({ subject, predicate, space, timelineId = "" }: Topic & { time
   return `${subject}\0${predicate}\0${space}\0${timelineId}`;
 }
 
+/** Tells one subject's timelines apart. No name holds a NUL. */
+function nameOf({ predicate, space, timelineId }: Topic & { timelineId?: string }): string {
+  return space === "default" && !timelineId ? predicate : `${predicate}\0${space}\0${timelineId ?? ""}`;
+}
+
+type Loaded = Timeline & { length: number };
+
 const chunkItems = 200;
 
 /** The table of a shard's timelines. */
 export class Timelines {
-  readonly #recent = new Cache<string, Timeline & { length: number }>();
+  /** By subject, and then by `nameOf`. Two lookups of strings that exist cost less than making one key of them. */
+  readonly #recent = new Map<string, Map<string, Loaded>>();
+  #recentCount = 0;
   #lastId: number;
 
   constructor(private readonly db: Database) {
@@ -64,18 +74,16 @@ export class Timelines {
   }
 
   /** The timeline that `event` goes on, created if need be. `length` is exact only until it is marked. */
-  of(event: WriteEvent): Timeline & { length: number } {
-    return this.#recent.obtain(cacheKey(event), () => this.#load(event) ?? this.#create(event));
+  of(event: WriteEvent): Loaded {
+    return this.find(event) ?? this.#keep(this.#create(event));
   }
 
   /** The same, if it is there already. */
-  find(event: WriteEvent): Timeline | undefined {
-    const key = cacheKey(event);
-    const recent = this.#recent.get(key);
+  find(event: WriteEvent): Loaded | undefined {
+    const recent = this.#recent.get(event.subject)?.get(nameOf(event));
     if (recent) return recent;
     const stored = this.#load(event);
-    if (stored) this.#recent.set(key, stored);
-    return stored;
+    return stored && this.#keep(stored);
   }
 
   save({ id, spans, expires, marked, traits }: Timeline): void {
@@ -85,7 +93,7 @@ export class Timelines {
 
   /** Call it when changes to this event's timeline were rolled back. */
   evict(event: WriteEvent): void {
-    this.#recent.delete(cacheKey(event));
+    this.#recent.get(event.subject)?.delete(nameOf(event));
   }
 
   byId(id: number): Timeline | undefined {
@@ -112,16 +120,25 @@ export class Timelines {
     }
   }
 
-  #load({ subject, predicate, space, timelineId = "" }: WriteEvent): (Timeline & { length: number }) | undefined {
+  #keep(timeline: Loaded): Loaded {
+    if (++this.#recentCount > limits.cachedItemsMax) {
+      this.#recent.clear();
+      this.#recentCount = 1;
+    }
+    this.#recent.getOrInsertComputed(timeline.subject, () => new Map()).set(nameOf(timeline), timeline);
+    return timeline;
+  }
+
+  #load({ subject, predicate, space, timelineId = "" }: WriteEvent): Loaded | undefined {
     const key: TimelineKey = [subject, predicate, space, timelineId];
-    return this.db.get<Timeline & { length: number }>(
+    return this.db.get<Loaded>(
       `SELECT *, iif(marked, 0, (SELECT count(*) FROM events WHERE timeline = timelines.id)) AS length
        FROM timelines WHERE subject = ? AND predicate = ? AND space = ? AND timelineId = ?`,
       ...key,
     );
   }
 
-  #create(event: WriteEvent): Timeline & { length: number } {
+  #create(event: WriteEvent): Loaded {
     const { subject, predicate, space, timelineId = "" } = event;
     const traits = traitsOf(event);
     const id = ++this.#lastId;

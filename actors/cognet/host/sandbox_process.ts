@@ -26,6 +26,8 @@ export interface Crash {
 const signalsFromOutside = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"];
 /** Loading counts Deno's own start, and on a cold cache its compiling of the sandbox. */
 const loadGraceMs = 3_000;
+/** About so many steps fit in a pipe of the usual size. */
+const narrowStepsMax = 250;
 
 const entryPoint = fileURLToPath(new URL("../sandbox/main.ts", import.meta.url));
 const configFile = fileURLToPath(new URL("../../../deno.json", import.meta.url));
@@ -38,6 +40,7 @@ export class SandboxProcess implements AsyncDisposable {
   readonly #encoder = new TextEncoder();
   #verdict: string | null = null;
   #isDead = false;
+  #hasWidePipes = false;
   #weighedAtMs = 0;
   /** Resolves when the process has ended, for whatever reason. */
   readonly ended: Promise<void>;
@@ -57,13 +60,17 @@ export class SandboxProcess implements AsyncDisposable {
   async load(code: string): Promise<Inspection | Crash> {
     const handlers = { onResults: (): void => {}, onQuestion: (): Promise<Reply> => Promise.resolve({ error: "" }) };
     const end = await this.#converse({ say: "load", code }, handlers, loadGraceMs);
-    if (!("reason" in end)) widenPipes(this.#child.process.pid);
     return "reason" in end
       ? end
       : end.inspection ?? { reason: "The sandbox did not inspect the code", selfInflicted: false };
   }
 
   async run(steps: Step[], careful: boolean, handlers: RunHandlers): Promise<Crash | null> {
+    // A user's wide pipes are rationed, so only a sandbox that needs them gets them.
+    if (steps.length > narrowStepsMax && !this.#hasWidePipes) {
+      widenPipes(this.#child.process.pid);
+      this.#hasWidePipes = true;
+    }
     const end = await this.#converse({ say: "run", steps, careful }, handlers, 0);
     if ("reason" in end) return end;
     this.#weigh();
