@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "../../deps.ts";
 import { limits } from "../../streams/limits.ts";
 import { type Right, rights } from "../auth/caller.ts";
+import { accessCommand, type AccessFlags, withAccess } from "./access_options.ts";
 import { integer, repeated, required } from "./options.ts";
 import { addWithVariables } from "./store_options.ts";
 import { inert, print, printError, printTable, safeJson } from "./terminal.ts";
-import { accessCommand, type AccessFlags, withAccess } from "./access_options.ts";
 
 interface CreateFlags extends AccessFlags {
   actor?: string;

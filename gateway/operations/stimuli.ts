@@ -4,8 +4,8 @@ import { bodyRequest, senseMessages, type StimulusRequest, stimulusRequest } fro
 import { stimulusView } from "../../actors/cognet/views.ts";
 import { check, name, time } from "../../actors/fields.ts";
 import { isRefusal, type Refusal, refuse } from "../../actors/refusal.ts";
-import { partitionOf } from "../../actors/runtime/partition.ts";
 import type { FeedRequest } from "../../actors/runtime/feed.ts";
+import { partitionOf } from "../../actors/runtime/partition.ts";
 import { z } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
 import { limits } from "../../streams/limits.ts";

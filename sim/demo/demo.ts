@@ -2,10 +2,10 @@
 
 import { buildCognet } from "../../actors/cognet/deploy/bundle.ts";
 import { parseConfig } from "../../actors/cognet/outside/config.ts";
-import { apiOf } from "../../gateway/commands/options.ts";
-import { count, print, printError, printTable, progressBar } from "../../gateway/commands/terminal.ts";
 import type { Api } from "../../gateway/client/api.ts";
 import { GanglionError } from "../../gateway/client/error.ts";
+import { apiOf } from "../../gateway/commands/options.ts";
+import { count, print, printError, printTable, progressBar } from "../../gateway/commands/terminal.ts";
 import { defaults } from "../../gateway/node/defaults.ts";
 import { startNode } from "../../gateway/node/node.ts";
 import { stderrLog } from "../../gateway/node/stderr_log.ts";

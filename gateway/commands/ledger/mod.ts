@@ -1,11 +1,11 @@
 import type { AddCommands } from "../program.ts";
 import { addFactQueries } from "./facts.ts";
+import { addErasure } from "./forget.ts";
 import { addNotes } from "./notes.ts";
 import { addPolicy } from "./policy.ts";
-import { addErasure } from "./forget.ts";
 import { addProbes } from "./probe.ts";
-import { addRecall } from "./recall.ts";
 import { addProvenance } from "./provenance.ts";
+import { addRecall } from "./recall.ts";
 import { addSlotViews } from "./slots.ts";
 import { addTransfer } from "./transfer.ts";
 import { addUndo } from "./undo.ts";

@@ -1,7 +1,6 @@
 import type { Json } from "../../../actors/json.ts";
 import type { EventView } from "../../../actors/ledger/views.ts";
 import type { Command } from "../../../deps.ts";
-import { describeEvent, idOf } from "./facts.ts";
 import {
   apiOf,
   clientCommand,
@@ -14,6 +13,7 @@ import {
   valueOf,
 } from "../options.ts";
 import { inert, print, safeJson } from "../terminal.ts";
+import { describeEvent, idOf } from "./facts.ts";
 
 interface WriteFlags extends ClientFlags {
   subject?: string;
