@@ -9,7 +9,7 @@ import type { SenseMessage } from "./message.ts";
 import type { Sensed } from "./record.ts";
 
 /** The channels on which the kernel itself speaks. Nobody else may, or a cognet couldn't trust them. */
-const kernelChannels = ["/params", "/memory/refused"];
+export const kernelChannels = ["/params", "/memory/refused"];
 
 const stimulusFields = z.strictObject({
   body: name,

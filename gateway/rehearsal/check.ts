@@ -6,7 +6,7 @@ import { type Json, sameJson } from "../../actors/json.ts";
 import { compareText } from "../../actors/names.ts";
 import { publishRecording } from "../client/publish_recording.ts";
 import { scratchNode } from "../node/scratch_node.ts";
-import type { Recording } from "../sensors/mod.ts";
+import type { Recording } from "../sensors/recording.ts";
 import { type Effect, effectsOf, kindOfEffect } from "./effects.ts";
 
 /** What a cognet did on each body, in order. */

@@ -1,6 +1,6 @@
 import { limits } from "../../streams/limits.ts";
-import { CellReader } from "./cell.ts";
-import { channelOf, Fault, type Payload } from "./reading.ts";
+import type { CellReader } from "./cell.ts";
+import { Fault, type Payload } from "./reading.ts";
 
 /** An array of numbers is one leaf, even with gaps. */
 export type Leaf = number | boolean | string | (number | null)[];
@@ -35,20 +35,6 @@ export function payloadOf(leaf: Leaf, cells: CellReader): Payload | undefined {
   if (values.length === leaf.length) return { values };
   // Gaps close up, so the labels say where each value stood.
   return { values, labels: leaf.flatMap((item, at) => isReading(item) ? [String(at)] : []) };
-}
-
-/**
- * A channel for each leaf of parsed JSON. A bare value has the channel `/`.
- *
- * `{"air": {"co2": 410}, "fan": "ON"}` gives `/air/co2` with `values: [410]` and `/fan` with `content: "ON"`.
- */
-export function flatten(json: unknown, cells = new CellReader()): (Payload & { channel: string })[] | Fault {
-  const leaves = leavesOf(json);
-  if (leaves instanceof Fault) return leaves;
-  return leaves.flatMap(([path, leaf]) => {
-    const payload = payloadOf(leaf, cells);
-    return payload ? [{ channel: channelOf(path.normalize()), ...payload }] : [];
-  });
 }
 
 function isLeaf(value: unknown): value is Leaf {

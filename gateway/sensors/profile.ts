@@ -1,10 +1,11 @@
 import { isName } from "../../actors/names.ts";
+import { quote } from "../../actors/refusal.ts";
 import { Failure } from "../../streams/failure.ts";
 import { bounds } from "./bounds.ts";
 import { wordsOf } from "./field_name.ts";
 import { channelOf } from "./reading.ts";
 import { detached } from "./text.ts";
-import { list, quote } from "./wording.ts";
+import { list } from "./wording.ts";
 
 /** Each profile, by the last words of the names that have it. */
 const endings: [profile: string, ending: RegExp][] = Object.entries({

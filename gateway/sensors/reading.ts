@@ -1,7 +1,8 @@
-import { Buffer } from "node:buffer";
+import { kernelChannels, stimulusRequest } from "../../actors/cognet/requests.ts";
+import { check } from "../../actors/fields.ts";
 import { isName } from "../../actors/names.ts";
+import { isRefusal, quote } from "../../actors/refusal.ts";
 import { limits } from "../../streams/limits.ts";
-import { quote } from "./wording.ts";
 
 /** One stimulus as read. Exactly one of `values`, `content`, `ref` and `blob` is present. */
 export interface Reading {
@@ -57,28 +58,21 @@ export function readingOf(
 
 /** Why a node would refuse this reading, if it would. */
 export function faultOf(reading: Reading): Fault | undefined {
-  const { body, channel, id, unit, profile, role, labels, values, content, blob } = reading;
-  const badName = nameFault("body", body) ?? nameFault("channel", channel) ?? nameFault("id", id) ??
-    nameFault("unit", unit) ?? nameFault("profile", profile) ?? nameFault("role", role) ??
-    nameFault("media type", (reading.ref ?? blob)?.mime) ?? nameFault("label", labels?.find((label) => !isName(label)));
-  if (badName) return badName;
-
-  const fault = (problem: string): Fault => new Fault(`${quote(channel)} ${problem}`);
-  if (values?.length === 0) return fault("has no values");
-  if (values && !values.every(Number.isFinite)) return fault("has a number that is not finite");
-  if (labels && labels.length !== values?.length) return fault("doesn't have one label for each value");
-  if (content !== undefined && !content.isWellFormed()) return fault("has text that is not well-formed Unicode");
-  if (blob && blob.bytes.length > limits.blobBytesMax) return fault(`is over ${limits.blobBytesMax} bytes`);
-  if (isOversized(reading)) return fault(`is over ${limits.valueBytesMax} bytes`);
+  if (isPlainNumber(reading)) return;
+  const { blob, ...stimulus } = reading;
+  const on = `on ${quote(reading.channel)}`;
+  if (blob && blob.bytes.length > limits.blobBytesMax) {
+    return new Fault(`${on}, it is over ${limits.blobBytesMax} bytes`);
+  }
+  // A blob gets its URI only when it is uploaded.
+  const ref = blob ? { uri: "blob", mime: blob.mime } : stimulus.ref;
+  const checked = check(stimulusRequest, { ...stimulus, ref }, "read", "it");
+  if (isRefusal(checked)) return new Fault(checked.message.replace("Cannot read:", `${on},`));
 }
 
-function nameFault(what: string, name: string | undefined): Fault | undefined {
-  if (name === undefined || isName(name)) return;
-  return new Fault(`the ${what} ${quote(name)} is not 1 to ${limits.nameBytesMax} bytes of Unicode without NUL`);
-}
-
-function isOversized(reading: Reading): boolean {
-  // Even if every name is at its limit and every character is escaped, a reading this short fits.
-  const isShort = (reading.values?.length ?? 0) <= 64 && (reading.content ?? reading.ref?.uri ?? "").length <= 4096;
-  return !isShort && Buffer.byteLength(JSON.stringify(reading)) > limits.valueBytesMax;
+/** Nearly every cell of a table is this, and the schema takes ten times as long to say that it is sound. */
+function isPlainNumber({ body, channel, id, values, unit, labels, profile, role }: Reading): boolean {
+  return values?.length === 1 && Number.isFinite(values[0]) && (id ?? labels ?? role) === undefined &&
+    isName(body) && isName(channel) && !kernelChannels.includes(channel) &&
+    (unit === undefined || isName(unit)) && (profile === undefined || isName(profile));
 }

@@ -1,9 +1,10 @@
+import { quote } from "../../actors/refusal.ts";
 import { Failure } from "../../streams/failure.ts";
 import { isObject } from "./flatten.ts";
 import { profileOf } from "./profile.ts";
 import { channelOf, Fault, faultOf, type Instant, type Payload, type Reading, readingOf } from "./reading.ts";
 import { instantOf } from "./time/parse.ts";
-import { list, quote } from "./wording.ts";
+import { list } from "./wording.ts";
 
 /** The JSON labels of RFC 8428. Those that start with `b` are base fields, which last until they are replaced. */
 interface SenmlRecord {

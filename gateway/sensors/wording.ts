@@ -1,9 +1,5 @@
+import { quote } from "../../actors/refusal.ts";
 import { bounds } from "./bounds.ts";
-
-/** Text from a file, made safe for a one-line message. */
-export function quote(text: string): string {
-  return JSON.stringify(text.length > bounds.scalarCharsMax ? `${text.slice(0, bounds.scalarCharsMax)}…` : text);
-}
 
 /** Names from a file, for a one-line message. */
 export function list(names: Iterable<string>): string {

@@ -3,7 +3,8 @@ import { formatTime } from "../../../actors/time.ts";
 import { type Command, InvalidArgumentError, Option } from "../../../deps.ts";
 import { Failure, Unavailable } from "../../../streams/failure.ts";
 import { hashOf } from "../../../streams/hash.ts";
-import type { ReadOptions, Recording } from "../../sensors/mod.ts";
+import type { Recording } from "../../sensors/recording.ts";
+import type { ReadOptions } from "../../sensors/source.ts";
 import { dateOrders } from "../../sensors/time/calendar.ts";
 import { timeUnits } from "../../sensors/time/count.ts";
 import { apiOf, clientCommand, type ClientFlags, pairs, positive, repeated } from "../options.ts";
@@ -68,7 +69,7 @@ export async function openNoisily(
 ): Promise<{ recording: Recording; options: ReadOptions }> {
   const { body, bodyColumn, tz, time, timeUnit, dateOrder, decimal, missing, profile: profiles, topic: topics } = flags;
   const options = { body, bodyColumn, tz, time, timeUnit, dateOrder, decimal, missing, profiles, topics };
-  const { openRecording } = await import("../../sensors/mod.ts");
+  const { openRecording } = await import("../../sensors/recording.ts");
   using bar = progressBar("Reading");
   const recording = await openRecording(file, options, bar.show);
   const { skipped, samples, warnings } = recording.summary();

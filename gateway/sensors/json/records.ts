@@ -1,6 +1,6 @@
+import { quote } from "../../../actors/refusal.ts";
 import { bounds } from "../bounds.ts";
 import { Fault } from "../reading.ts";
-import { quote } from "../wording.ts";
 import { parseJson } from "./parse.ts";
 
 export interface JsonRecord {

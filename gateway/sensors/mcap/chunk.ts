@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import { crc32, zstdDecompressSync } from "node:zlib";
+import { quote } from "../../../actors/refusal.ts";
 import { messageOf } from "../../../streams/failure.ts";
 import { bounds } from "../bounds.ts";
 import { Fault } from "../reading.ts";
-import { quote } from "../wording.ts";
 import { unpackLz4 } from "./lz4.ts";
 
 const unpackers = new Map<string, (packed: Uint8Array, size: number) => Uint8Array>([

@@ -1,8 +1,8 @@
+import { quote } from "../../../actors/refusal.ts";
 import { loadRosMessages, loadRosSerialization } from "../../../deps.ts";
 import { messageOf } from "../../../streams/failure.ts";
 import { parseJson } from "../json/parse.ts";
 import { Fault } from "../reading.ts";
-import { quote } from "../wording.ts";
 
 export interface Schema {
   name: string;

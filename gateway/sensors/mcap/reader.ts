@@ -1,3 +1,4 @@
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
 import { CellReader } from "../cell.ts";
 import type { InputFile } from "../file.ts";
@@ -6,7 +7,7 @@ import type { Report } from "../report.ts";
 import type { Batch, Row, Setting, Source } from "../source.ts";
 import { stampOfNanos } from "../time/count.ts";
 import { instantOf } from "../time/parse.ts";
-import { list, quote } from "../wording.ts";
+import { list } from "../wording.ts";
 import { type Decoder, decoderFor, type Schema } from "./decoder.ts";
 import { payloadOf, stampOf } from "./message.ts";
 import { recordsOf } from "./records.ts";

@@ -1,7 +1,7 @@
+import { quote } from "../../../actors/refusal.ts";
 import { limits } from "../../../streams/limits.ts";
 import type { Output } from "../../forward/output_consumer.ts";
 import { Fault } from "../reading.ts";
-import { quote } from "../wording.ts";
 import type { Broker } from "./broker.ts";
 import type { Routes } from "./routes.ts";
 import type { Tally } from "./tally.ts";

@@ -1,4 +1,5 @@
 import { isName } from "../../../actors/names.ts";
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
 import { wordsOf } from "../field_name.ts";
 import { inspect } from "../file.ts";
@@ -8,7 +9,7 @@ import { looksLikeJson } from "../json/records.ts";
 import { channelOf, Fault } from "../reading.ts";
 import { RecordSplitter } from "../table/records.ts";
 import { textOf } from "../text.ts";
-import { list, quote } from "../wording.ts";
+import { list } from "../wording.ts";
 import { TopicPattern } from "./topic.ts";
 
 /** One line of a map: something that speaks for a body, listens for it, or both. */

@@ -1,3 +1,4 @@
+import { quote } from "../../../actors/refusal.ts";
 import { limits } from "../../../streams/limits.ts";
 import { roleOf, wordsOf } from "../field_name.ts";
 import type { Leaf } from "../flatten.ts";
@@ -6,7 +7,6 @@ import { joinTime } from "../time/columns.ts";
 import { isCount } from "../time/count.ts";
 import { parseStamp } from "../time/parse.ts";
 import { type TimeOptions, TimeReader, utcNotice } from "../time/reader.ts";
-import { quote } from "../wording.ts";
 
 export interface DeviceTimeOptions extends TimeOptions {
   /** `--time`: the field that holds the time, or `arrival`. */

@@ -1,8 +1,8 @@
+import { quote } from "../../../actors/refusal.ts";
 import { Condition } from "../../../streams/condition.ts";
 import { GanglionError } from "../../client/error.ts";
 import type { PatientApi } from "../../forward/patient_api.ts";
 import { Fault, type Reading } from "../reading.ts";
-import { quote } from "../wording.ts";
 import { bounds } from "./bounds.ts";
 import type { Delivery } from "./connection.ts";
 import type { MappedBodies } from "./mapped_bodies.ts";

@@ -1,10 +1,10 @@
 import { bodyFields } from "../../../actors/cognet/requests.ts";
+import { quote } from "../../../actors/refusal.ts";
 import { byteLength } from "../../../streams/format.ts";
 import { limits } from "../../../streams/limits.ts";
 import type { PatientApi } from "../../forward/patient_api.ts";
 import type { Reading } from "../reading.ts";
 import { type Sense, SenseSurvey } from "../senses.ts";
-import { quote } from "../wording.ts";
 import type { Control } from "./routes.ts";
 import type { Tally } from "./tally.ts";
 

@@ -1,6 +1,7 @@
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
 import { channelOf, Fault } from "../reading.ts";
-import { list, quote } from "../wording.ts";
+import { list } from "../wording.ts";
 import type { Device } from "./device_map.ts";
 import { disjointFilters, type TopicMatch, TopicPattern } from "./topic.ts";
 

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
-import { quote } from "../wording.ts";
 
 const topicBytesMax = 65_535;
 /** A broker drops a client that sends one of these, and would do so again at every retry. */

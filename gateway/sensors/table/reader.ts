@@ -1,3 +1,4 @@
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
 import { CellReader } from "../cell.ts";
 import { roleOf } from "../field_name.ts";
@@ -9,7 +10,6 @@ import { textOf } from "../text.ts";
 import { columnNamed, findTimeColumns, joinTime } from "../time/columns.ts";
 import { TimeReader, utcNotice } from "../time/reader.ts";
 import { TimeStudy } from "../time/study.ts";
-import { quote } from "../wording.ts";
 import { splitHead } from "./head.ts";
 import { findLayout, type Layout } from "./layout.ts";
 import { planColumns } from "./plan.ts";

@@ -1,3 +1,4 @@
+import { quote } from "../../../actors/refusal.ts";
 import { bounds } from "../bounds.ts";
 import type { CellReader } from "../cell.ts";
 import type { DecimalMark } from "../number.ts";
@@ -6,7 +7,6 @@ import type { Report } from "../report.ts";
 import type { Setting } from "../source.ts";
 import { detached } from "../text.ts";
 import type { TimeReader } from "../time/reader.ts";
-import { quote } from "../wording.ts";
 import type { Measure, StudiedColumn } from "./plan.ts";
 import type { TableRecord } from "./records.ts";
 

@@ -1,7 +1,7 @@
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
 import type { CellReader } from "../cell.ts";
 import { type DecimalMark, markShownBy } from "../number.ts";
-import { quote } from "../wording.ts";
 
 /** Learns from every cell of a column what it holds. */
 export class ColumnStudy {

@@ -1,6 +1,7 @@
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
 import { hintsAtTime, roleOf, wordsOf } from "../field_name.ts";
-import { list, quote } from "../wording.ts";
+import { list } from "../wording.ts";
 import { isTimeOfDay } from "./calendar.ts";
 import { isCount } from "./count.ts";
 import { isDate, isLikelyEpoch } from "./parse.ts";

@@ -1,7 +1,7 @@
+import { quote } from "../../../actors/refusal.ts";
 import { bounds } from "../bounds.ts";
 import { Fault, type Instant } from "../reading.ts";
 import { detached } from "../text.ts";
-import { quote } from "../wording.ts";
 import { isCount } from "./count.ts";
 import { instantOf, isDate, parseStamp, type TimeFormat } from "./parse.ts";
 import { RepeatedHour } from "./repeated_hour.ts";

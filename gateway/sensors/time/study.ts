@@ -1,6 +1,6 @@
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
 import { bounds } from "../bounds.ts";
-import { quote } from "../wording.ts";
 import { type DateOrder, openOrders, parseDate } from "./calendar.ts";
 import { isCount, mayBeSpreadsheetDate } from "./count.ts";
 import { parseStamp, type TimeFormat } from "./parse.ts";

@@ -1,5 +1,5 @@
+import { quote } from "../../../actors/refusal.ts";
 import { Failure } from "../../../streams/failure.ts";
-import { quote } from "../wording.ts";
 import { dayMs } from "./calendar.ts";
 
 /** The offsets around one day, and the instant at which the first gives way to the second. */

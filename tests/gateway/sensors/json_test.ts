@@ -1,4 +1,5 @@
-import { flatten } from "../../../gateway/sensors/flatten.ts";
+import { CellReader } from "../../../gateway/sensors/cell.ts";
+import { leavesOf, payloadOf } from "../../../gateway/sensors/flatten.ts";
 import { Fault } from "../../../gateway/sensors/reading.ts";
 import type { Reading } from "../../../gateway/sensors/recording.ts";
 import { assertEquals, assertStringIncludes } from "../../assert.ts";
@@ -7,6 +8,14 @@ import { iso, read, refusal } from "./reading.ts";
 const t1 = "2024-03-13T08:00:00Z";
 const t2 = "2024-03-13T09:00:00Z";
 const jsonLines = (records: unknown[]) => records.map((record) => JSON.stringify(record)).join("\n");
+
+function flatten(json: unknown) {
+  const leaves = leavesOf(json);
+  return leaves instanceof Fault ? leaves : leaves.flatMap(([path, leaf]) => {
+    const payload = payloadOf(leaf, new CellReader());
+    return payload ? [{ channel: `/${path}`, ...payload }] : [];
+  });
+}
 
 Deno.test("JSON flattens to a channel for each leaf", () => {
   const json = { air: { co2: 410, t: "21.5" }, fan: "ON", open: false, xyz: [1, null, 3], list: [{ a: 1 }], no: null };

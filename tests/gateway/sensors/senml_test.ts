@@ -38,7 +38,7 @@ Deno.test("one bad record refuses a pack, by its number", () => {
     [{ n: "a", v: 1, must_: 1 }, 'it needs the unknown extension "must_"'],
     [{ n: "a", v: 1, bver: 99 }, "SenML version 99 is newer than this reader"],
     [{ n: "a", v: 1, t: 1e12 }, "its time, 1000000000000, is not in the years 0000 to 9999"],
-    [{ n: "a", v: 1e308, bv: 1e308 }, '"/a" has a number that is not finite'],
+    [{ n: "a", v: 1e308, bv: 1e308 }, 'on "/a", values[0] must be a finite number'],
   ];
   for (const [record, cause] of causes) {
     assertThrows(() => resolveSenml([{ n: "a", v: 1 }, record], now), Failure, `in record 2, ${cause}.`);

@@ -77,7 +77,7 @@ Deno.test("--body-column makes a body of each value, and is suggested when it is
   const table = `time,room,co2\n${t1},a,1\n${t1},b,2\n${t2},,3\n`;
   const { readings, samples } = await read(table, { bodyColumn: "room" });
   assertEquals(readings.map(({ body, channel }) => body + channel), ["a/co2", "b/co2"]);
-  assertEquals(samples, [{ line: 4, cause: 'the body "" is not 1 to 512 bytes of Unicode without NUL' }]);
+  assertEquals(samples, [{ line: 4, cause: 'on "/co2", body must not be empty' }]);
   assertEquals((await read(table)).notices, [
     'Rows differ in "room" but share channels. Pass --body-column to separate them.',
   ]);
@@ -166,7 +166,7 @@ Deno.test("a bad row costs only itself, and is reported with its line", async ()
     { line: 5, cause: "a quote is never closed" },
     { line: 7, cause: "it has 4 cells, but the table has 3 columns" },
     { line: 8, cause: "it has 2 cells, but the table has 3 columns" },
-    { line: 9, cause: '"/note" is over 262144 bytes' },
+    { line: 9, cause: 'on "/note", it is larger than the limit of 256 KiB' },
   ]]);
 });
 
