@@ -44,6 +44,7 @@ export const limits = {
 
   // Streams. NATS carries at most 1 MiB in a message.
   partitionsMax: 256,
+  replicasMax: 5,
   recordBytesMax: 900_000,
   messageBytesMax: 1_040_000,
   /** The server keeps a stream in files of at most this size. */

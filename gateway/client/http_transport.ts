@@ -37,7 +37,9 @@ export class HttpTransport implements Transport {
   }
 
   async send(operation: Route, input: unknown, { idempotencyKey, signal }: CallOptions): Promise<unknown> {
-    const headers: Record<string, string> = idempotencyKey === undefined ? {} : { "idempotency-key": idempotencyKey };
+    // A header can't hold every character, and fetch would fail as if the node were away.
+    const key = idempotencyKey?.toWellFormed().replaceAll(/[^ -~]+/g, encodeURIComponent);
+    const headers: Record<string, string> = key === undefined ? {} : { "idempotency-key": key };
     for (let attempt = 1;; attempt++) {
       try {
         const response = await this.#fetch(operation, input, headers, signal);

@@ -1,13 +1,18 @@
 /** Commands about access go through a gateway, or straight to the store for whoever has no token left. */
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Command } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
 import type { StoreShape } from "../../streams/manifest.ts";
 import type { Api } from "../client/api.ts";
 import { apiOf, clientCommand, type ClientFlags, UsageError } from "./options.ts";
-import { addWithVariables, type StoreFlags, storeOptions, withStore } from "./store_options.ts";
+import {
+  addWithVariables,
+  chosenServer,
+  holdsStore,
+  type StoreFlags,
+  storeOptions,
+  withStore,
+} from "./store_options.ts";
 import { inert, printError } from "./terminal.ts";
 
 export type AccessFlags = ClientFlags & Partial<StoreFlags> & Pick<StoreShape, "partitions" | "replicas">;
@@ -27,10 +32,8 @@ export async function withAccess<T>(
   const flags = command.opts<AccessFlags>();
   if (!namesStore(command)) return await work(await apiOf(flags));
   const { data = "", partitions, replicas } = flags;
-  // A folder that is named on the command line beats a server that is only named in a variable.
-  const isFolder = command.getOptionValueSource("data") === "cli" && command.getOptionValueSource("nats") !== "cli";
-  const nats = isFolder ? undefined : flags.nats;
-  if (nats === undefined && !existsSync(join(data, "nats"))) {
+  const nats = chosenServer(command);
+  if (nats === undefined && !holdsStore(data)) {
     if (!mayCreate) throw new Failure(`Cannot open ${data}: there is no store in it. Check --data.`);
     printError(inert(`There is no store in ${data}, so one is made.`));
   }

@@ -1,11 +1,15 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { type Command, Option } from "../../deps.ts";
+import type { Command } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
-import { limits } from "../../streams/limits.ts";
 import type { StoreShape } from "../../streams/manifest.ts";
-import { integer } from "./options.ts";
-import { addWithVariables, type StoreFlags, storeOptions, withStore } from "./store_options.ts";
+import {
+  addWithVariables,
+  chosenServer,
+  holdsStore,
+  shapeOptions,
+  type StoreFlags,
+  storeOptions,
+  withStore,
+} from "./store_options.ts";
 import { count, inert, print, safeJson } from "./terminal.ts";
 
 type Flags = StoreFlags & StoreShape & { json?: boolean };
@@ -19,15 +23,13 @@ export function addBackup(program: Command): void {
   );
   addWithVariables(restore.option("--json", "print JSON").action(restoreBackup), [
     ...storeOptions(),
-    new Option("--partitions <n>", "for the new store (default: as in the backup)").argParser(
-      integer(1, limits.partitionsMax),
-    ),
-    new Option("--replicas <n>", "for the new store (default: 1)").argParser(integer(1, 5)),
+    ...shapeOptions("as in the backup"),
   ]);
 }
 
-async function takeBackup(file: string, flags: Flags): Promise<void> {
-  if (flags.nats === undefined && !existsSync(join(flags.data, "nats"))) {
+async function takeBackup(file: string, given: Flags, command: Command): Promise<void> {
+  const flags = { ...given, nats: chosenServer(command) };
+  if (flags.nats === undefined && !holdsStore(flags.data)) {
     throw new Failure(`Cannot back up ${flags.data}: there is no store in it. Name the store with --data or --nats.`);
   }
   const { backUp } = await import("../backup/backup.ts");
@@ -35,7 +37,8 @@ async function takeBackup(file: string, flags: Flags): Promise<void> {
   print(flags.json ? safeJson({ file, bytes }) : inert(`Wrote ${file} (${count(bytes, "byte")})`));
 }
 
-async function restoreBackup(file: string, flags: Flags): Promise<void> {
+async function restoreBackup(file: string, given: Flags, command: Command): Promise<void> {
+  const flags = { ...given, nats: chosenServer(command) };
   const { inspectBackup, restore } = await import("../backup/restore.ts");
   const asBackedUp = await inspectBackup(file);
   const shape = { partitions: flags.partitions, replicas: flags.replicas, partitionsIfNew: asBackedUp };

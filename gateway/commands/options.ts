@@ -103,9 +103,17 @@ export function valueOf(text: string): Json {
   }
 }
 
-/** Something that may be given as an argument or as a flag, and must be given. */
-export function required(name: string, ...ways: (string | undefined)[]): string {
-  const value = ways.find((way) => way !== undefined);
+/** Something that may be given as a flag or as an argument. Of two, one would be dropped without a word. */
+export function either(name: string, flag: string | undefined, argument: string | undefined): string | undefined {
+  if (flag === undefined || argument === undefined) return flag ?? argument;
+  throw new UsageError(
+    `Cannot run the command: --${name} is given, and an argument stands in its place too. Use flags or arguments.`,
+  );
+}
+
+/** The same, for something that must be given. */
+export function required(name: string, flag: string | undefined, argument: string | undefined): string {
+  const value = either(name, flag, argument);
   if (value === undefined) {
     throw new UsageError(`Cannot run the command: the ${name} is missing. Give it with --${name}.`);
   }

@@ -1,10 +1,14 @@
 /** The flags of the commands that open a store themselves, and don't go through a gateway. */
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type Command, Option } from "../../deps.ts";
 import type { NatsAddress } from "../../streams/connection.ts";
+import { limits } from "../../streams/limits.ts";
 import type { StoreShape } from "../../streams/manifest.ts";
 import type { Store } from "../../streams/store.ts";
 import { defaults } from "../node/defaults.ts";
+import { integer } from "./options.ts";
 import { printError } from "./terminal.ts";
 
 export interface StoreFlags {
@@ -25,6 +29,25 @@ export function storeOptions(): Option[] {
     new Option("--nats-cert <file>", "this node's certificate, for mutual TLS"),
     new Option("--nats-key <file>", "the key of that certificate"),
   ];
+}
+
+/** For the commands that may make a store. */
+export function shapeOptions(defaultPartitions = "4"): Option[] {
+  return [
+    new Option("--partitions <n>", `for a new store (default: ${defaultPartitions})`)
+      .argParser(integer(1, limits.partitionsMax)),
+    new Option("--replicas <n>", "for a new store (default: 1)").argParser(integer(1, limits.replicasMax)),
+  ];
+}
+
+/** The server that a command names. A folder on the command line beats a server that is only in a variable. */
+export function chosenServer(command: Command): string | undefined {
+  const isFolder = command.getOptionValueSource("data") === "cli" && command.getOptionValueSource("nats") !== "cli";
+  return isFolder ? undefined : command.opts<StoreFlags>().nats;
+}
+
+export function holdsStore(dataDir: string): boolean {
+  return existsSync(join(dataDir, "nats"));
 }
 
 /** Adds options that can each be given as a `GANGLION_*` variable too. */

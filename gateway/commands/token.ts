@@ -1,9 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from "../../deps.ts";
-import { limits } from "../../streams/limits.ts";
+import { type Command, InvalidArgumentError } from "../../deps.ts";
 import { type Right, rights } from "../auth/caller.ts";
 import { accessCommand, type AccessFlags, withAccess } from "./access_options.ts";
-import { integer, repeated, required } from "./options.ts";
-import { addWithVariables } from "./store_options.ts";
+import { repeated, required } from "./options.ts";
+import { addWithVariables, shapeOptions } from "./store_options.ts";
 import { inert, print, printError, printTable, safeJson } from "./terminal.ts";
 
 interface CreateFlags extends AccessFlags {
@@ -21,10 +20,7 @@ export function addToken(program: Command): void {
     .option("--space <name>", "confine it to this space (repeatable)", repeated)
     .option("--bodies <glob>", "confine it to these bodies (repeatable)", repeated)
     .action(createToken);
-  addWithVariables(create, [
-    new Option("--partitions <n>", "if the store is new (default: 4)").argParser(integer(1, limits.partitionsMax)),
-    new Option("--replicas <n>", "if the store is new (default: 1)").argParser(integer(1, 5)),
-  ]);
+  addWithVariables(create, shapeOptions());
   accessCommand(group, "list", "show them, oldest first").action(listTokens);
   accessCommand(group, "revoke <id>", "revoke one, named by its id or by itself, on every gateway").action(revokeToken);
 }

@@ -1,13 +1,12 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "../../deps.ts";
 import { Failure } from "../../streams/failure.ts";
-import { limits } from "../../streams/limits.ts";
 import { defaults } from "../node/defaults.ts";
 import type { NodeSetting } from "../node/node.ts";
 import { stderrLog } from "../node/stderr_log.ts";
 import { stateChainOption } from "./mcp.ts";
 import { aborted, duration, integer, interruption, UsageError } from "./options.ts";
-import { addWithVariables, natsOf, type StoreFlags, storeOptions } from "./store_options.ts";
+import { addWithVariables, natsOf, shapeOptions, type StoreFlags, storeOptions } from "./store_options.ts";
 import { inert, print, printError } from "./terminal.ts";
 
 interface UpFlags extends StoreFlags, Pick<NodeSetting, "port" | "listen" | "role" | "partitions" | "replicas"> {
@@ -24,8 +23,7 @@ export function addUp(program: Command): void {
     new Option("--port <n>", "the gateway's port; 0 takes any").argParser(integer(0, 65_535)).default(defaults.port),
     new Option("--listen <address>", "the gateway's address").default(defaults.listen),
     new Option("--role <role>", "what this node does").choices(["all", "gateway", "host"]).default("all"),
-    new Option("--partitions <n>", "for a new store (default: 4)").argParser(integer(1, limits.partitionsMax)),
-    new Option("--replicas <n>", "for a new store (default: 1)").argParser(integer(1, 5)),
+    ...shapeOptions(),
     new Option("--retain <duration>", "how long to keep stimuli and ticks, such as 30d (default: for good)").argParser(
       duration,
     ),

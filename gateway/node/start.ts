@@ -1,7 +1,12 @@
 import { type ConfigInput, parseConfig } from "../../actors/cognet/outside/config.ts";
+import { check, complain } from "../../actors/fields.ts";
+import { isRefusal } from "../../actors/refusal.ts";
+import { z } from "../../deps.ts";
+import { Failure } from "../../streams/failure.ts";
+import { limits } from "../../streams/limits.ts";
 import { defaults } from "./defaults.ts";
 
-/** The flags of `ganglion up`. */
+/** The main flags of `ganglion up`. */
 export interface StartOptions {
   /** The data folder. The default is `.ganglion`. */
   data?: string;
@@ -26,6 +31,21 @@ export interface RunningNode extends AsyncDisposable {
   stop(): Promise<void>;
 }
 
+/** A new store keeps its shape for good, so a wrong one must not reach it. */
+const checkedOptions = z.object({
+  data: z.string().default(defaults.data),
+  port: z.int().min(0).max(65_535).default(defaults.port),
+  listen: z.string().default(defaults.listen),
+  nats: z.string().optional(),
+  role: z.enum(["all", "gateway", "host"]).default("all"),
+  partitions: z.int().min(1).max(limits.partitionsMax).optional(),
+  replicas: z.int().min(1).max(limits.replicasMax).optional(),
+  retainMs: z.number().min(1).optional(),
+}).check((field) => {
+  const { nats, role, replicas = 1 } = field.value;
+  if (nats === undefined && (role !== "all" || replicas > 1)) complain(field, "needs nats for a role or for replicas");
+});
+
 /**
  * Starts a node in this process. It logs only warnings and errors, to standard error.
  *
@@ -35,19 +55,13 @@ export interface RunningNode extends AsyncDisposable {
  * ```
  */
 export async function start(options: StartOptions = {}): Promise<RunningNode> {
+  const checked = check(checkedOptions, options, "start the node", "it");
+  if (isRefusal(checked)) throw new Failure(`${checked.message}.`);
   const [{ startNode }, { stderrLog }] = await Promise.all([import("./node.ts"), import("./stderr_log.ts")]);
-  const {
-    data = defaults.data,
-    port = defaults.port,
-    listen = defaults.listen,
-    role = "all",
-    nats,
-    partitions,
-    replicas,
-  } = options;
+  const { data: dataDir, nats, ...setting } = checked;
   const { url, stop } = await startNode({
-    ...{ dataDir: data, port, listen, role, partitions, replicas },
-    retainMs: options.retainMs,
+    ...setting,
+    dataDir,
     nats: nats === undefined ? undefined : { url: nats },
     config: parseConfig(options.config ?? {}),
     log: stderrLog("json", "warn"),

@@ -1,8 +1,10 @@
+import { sep } from "node:path";
+import { fileURLToPath } from "node:url";
 import { print } from "../../gateway/commands/terminal.ts";
 import { defaults } from "../../gateway/node/defaults.ts";
 import type { Retraction } from "./retraction.ts";
 
-/** Commands to paste, spelled for someone who has only Node. */
+/** Commands to paste. In a checkout they are spelled for someone who has only Node. */
 export function printQueries(url: string, { fact: { subject, predicate, validFrom, txTime } }: Retraction): void {
   const isDefault = url === (Deno.env.get("GANGLION_URL") ?? defaults.url);
   const queries = [
@@ -13,12 +15,20 @@ export function printQueries(url: string, { fact: { subject, predicate, validFro
       `facts ${subject} ${predicate} --valid-at ${validFrom} --tx-at ${txTime}`,
     ],
   ];
+  const isCheckout = isInSources();
+  const ganglion = isCheckout ? "npx -y deno@2 task ganglion" : "ganglion";
   print("\nThe building now runs in real time. Paste these into another terminal, in this folder:");
   for (const [question, command] of queries) {
-    print(`\n  # ${question}\n  npx -y deno@2 task ganglion ${command}${isDefault ? "" : ` --url ${url}`}`);
+    print(`\n  # ${question}\n  ${ganglion} ${command}${isDefault ? "" : ` --url ${url}`}`);
   }
-  print(`\nWith Deno installed, write "deno" for "npx -y deno@2". Any HTTP client will do too:`);
+  print(`\n${isCheckout ? 'With Deno installed, write "deno" for "npx -y deno@2". ' : ""}Any HTTP client will do too:`);
   print(`\n  curl "${url}/v1/facts?subject=${subject}"`);
   print(`\nOr see it all in the console, and drag "known at" back to before the retraction:\n\n  ${url}/`);
   print("\nCtrl-C ends the demo.");
+}
+
+/** An installed command runs from a copy of the sources, where no `deno task` would find them. */
+function isInSources(): boolean {
+  const root = new URL("../..", import.meta.url);
+  return root.protocol === "file:" && (Deno.cwd() + sep).startsWith(fileURLToPath(root));
 }

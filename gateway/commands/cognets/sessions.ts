@@ -1,5 +1,5 @@
 import type { Command } from "../../../deps.ts";
-import { apiOf, clientCommand, type ClientFlags, integer, required } from "../options.ts";
+import { apiOf, clientCommand, type ClientFlags, either, integer, required } from "../options.ts";
 import { print, printTable, safeJson } from "../terminal.ts";
 
 export interface InstanceFlags {
@@ -38,7 +38,9 @@ export function addSessions(program: Command): void {
   instanceCommand(group, "fork [session]", "branch off the current session, or another")
     .option("--session <id>", "the same as the argument")
     .option("--at-seq <n>", "branch off behind the tick that holds this entry (default: the last)", integer(0))
-    .action((session: string | undefined, flags: Flags) => change("fork", flags.session ?? session, flags));
+    .action((session: string | undefined, flags: Flags) =>
+      change("fork", either("session", flags.session, session), flags)
+    );
 }
 
 async function change(action: "clear" | "resume" | "fork", session: string | undefined, flags: Flags): Promise<void> {

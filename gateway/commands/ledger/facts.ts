@@ -2,7 +2,7 @@ import type { EventView, Fact } from "../../../actors/ledger/views.ts";
 import { type Command, Option } from "../../../deps.ts";
 import { limits } from "../../../streams/limits.ts";
 import { csvLine, csvRow } from "../../csv.ts";
-import { apiOf, clientCommand, type ClientFlags, instant, integer, required } from "../options.ts";
+import { apiOf, clientCommand, type ClientFlags, either, instant, integer, required, UsageError } from "../options.ts";
 import { inert, print, printError, printTable, safeJson, write } from "../terminal.ts";
 
 interface QueryFlags extends ClientFlags {
@@ -35,8 +35,9 @@ export function addFactQueries(program: Command): void {
     .addOption(new Option("--trust <trust>", "only facts of this trust").choices(["attested", "claimed"]))
     .option("--contains <text>", "only values that hold this text")
     .action(async (subjectArgument: string | undefined, predicateArgument: string | undefined, flags: FactsFlags) => {
-      const { subject = subjectArgument, predicate = predicateArgument, space, actor, trust, contains, validAt, txAt } =
-        flags;
+      const { space, actor, trust, contains, validAt, txAt } = flags;
+      const subject = either("subject", flags.subject, subjectArgument);
+      const predicate = either("predicate", flags.predicate, predicateArgument);
       const query = { subject, predicate, space, actor, trust, contains, validAt, txAt, limit: pageSize(flags) };
       await showFacts((await apiOf(flags)).pages("factsAsOf", query), flags);
     });
@@ -46,15 +47,16 @@ export function addFactQueries(program: Command): void {
     .option("--timeline-id <id>", "only this timeline")
     .option("--from <time>", "only stretches that last beyond this time", instant)
     .option("--to <time>", "only stretches that start before this time", instant)
-    .action(
-      async (subjectArgument: string | undefined, predicateArgument: string | undefined, flags: TimelineFlags) => {
-        const { subjects, space, timelineId, txAt, from, to } = flags;
-        const subject = subjects === undefined ? required("subject", flags.subject, subjectArgument) : undefined;
-        const predicate = required("predicate", flags.predicate, predicateArgument, subjects && subjectArgument);
-        const query = { subject, subjects, predicate, space, timelineId, txAt, from, to, limit: pageSize(flags) };
-        await showFacts((await apiOf(flags)).pages("timeline", query), flags);
-      },
-    );
+    .action(async (first: string | undefined, second: string | undefined, flags: TimelineFlags) => {
+      const { subjects, space, timelineId, txAt, from, to } = flags;
+      if (subjects !== undefined && (flags.subject ?? second) !== undefined) {
+        throw new UsageError("Cannot show the timeline: give either a subject or --subjects.");
+      }
+      const subject = subjects === undefined ? required("subject", flags.subject, first) : undefined;
+      const predicate = required("predicate", flags.predicate, subjects === undefined ? second : first);
+      const query = { subject, subjects, predicate, space, timelineId, txAt, from, to, limit: pageSize(flags) };
+      await showFacts((await apiOf(flags)).pages("timeline", query), flags);
+    });
 
   clientCommand(program, "history <factId>", "show every event that touched a fact")
     .action(async (factId: string, flags: ClientFlags) => {

@@ -1,6 +1,6 @@
 import type { AddCommands } from "../program.ts";
 import { addFactQueries } from "./facts.ts";
-import { addErasure } from "./forget.ts";
+import { addForget } from "./forget.ts";
 import { addNotes } from "./notes.ts";
 import { addPolicy } from "./policy.ts";
 import { addProbes } from "./probe.ts";
@@ -9,6 +9,7 @@ import { addRecall } from "./recall.ts";
 import { addSlotViews } from "./slots.ts";
 import { addTransfer } from "./transfer.ts";
 import { addUndo } from "./undo.ts";
+import { addVerify } from "./verify.ts";
 import { addFactWrites } from "./writes.ts";
 
 export const ledgerCommands: AddCommands[] = [
@@ -17,7 +18,8 @@ export const ledgerCommands: AddCommands[] = [
   addFactWrites,
   addProvenance,
   addUndo,
-  addErasure,
+  addForget,
+  addVerify,
   addNotes,
   addRecall,
   addPolicy,

@@ -3,7 +3,7 @@ import type { NoteEventView, NoteHeader, NoteSummary } from "../../../actors/led
 import { type Command, Option } from "../../../deps.ts";
 import { limits } from "../../../streams/limits.ts";
 import type { InputOf } from "../../client/api.ts";
-import { apiOf, clientCommand, instant, integer } from "../options.ts";
+import { apiOf, clientCommand, either, instant, integer } from "../options.ts";
 import { count, inert, print, printError, printTable, safeJson, write } from "../terminal.ts";
 import { noteCommand, type NoteFlags, printNotes, standingOf, typeOption } from "./notes_shared.ts";
 
@@ -98,7 +98,8 @@ function filterCommand(...parts: Parameters<typeof clientCommand>): Command {
 }
 
 function filterOf(flags: FilterFlags, subjectArgument?: string): Omit<InputOf<"notesTimeline">, "from" | "to"> {
-  const { subject = subjectArgument, space, type, trust, limit = limits.pageItemsMax } = flags;
+  const { space, type, trust, limit = limits.pageItemsMax } = flags;
+  const subject = either("subject", flags.subject, subjectArgument);
   const closed = flags.open ? false : flags.closed;
   return { subject, space, type, trust, closed, limit: Math.min(limit, limits.pageItemsMax) };
 }

@@ -3,7 +3,7 @@ import { formatSeconds } from "../../../actors/time.ts";
 import type { Command } from "../../../deps.ts";
 import { limits } from "../../../streams/limits.ts";
 import type { Api, InputOf } from "../../client/api.ts";
-import { apiOf, clientCommand, type ClientFlags, instant, integer } from "../options.ts";
+import { apiOf, clientCommand, type ClientFlags, either, instant, integer } from "../options.ts";
 import { count, print, printError, printTable, safeJson } from "../terminal.ts";
 import { writingTo } from "./destination.ts";
 
@@ -36,7 +36,7 @@ export function addSlotViews(program: Command): void {
     .option("--include-retired", "also slots that have no value now")
     .option("--no-history", "leave out each slot's events")
     .action(async (subject: string | undefined, slot: string | undefined, flags: SlotsFlags) => {
-      const query = { ...queryOf(flags, subject), slot: flags.slot ?? slot };
+      const query = { ...queryOf(flags, subject), slot: either("slot", flags.slot, slot) };
       await (flags.status ? showStatus : showSlots)(await apiOf(flags), query, flags);
     });
 
@@ -66,7 +66,7 @@ function viewCommand(program: Command, usage: string, description: string): Comm
 }
 
 function queryOf({ subject, space, validAt, txAt }: ViewFlags, subjectArgument?: string): SlotQuery {
-  return { subject: subject ?? subjectArgument, space, validAt, txAt, limit: limits.pageItemsMax };
+  return { subject: either("subject", subject, subjectArgument), space, validAt, txAt, limit: limits.pageItemsMax };
 }
 
 async function showStatus(api: Api, query: SlotQuery, { json }: SlotsFlags): Promise<void> {

@@ -6,6 +6,7 @@ import {
   clientCommand,
   type ClientFlags,
   duration,
+  either,
   fraction,
   instant,
   repeated,
@@ -51,12 +52,11 @@ export function addFactWrites(program: Command): void {
     .option("--fact-id <factId>", "end this fact's timeline, in place of the default one")
     .action(async (subject: Argument, predicate: Argument, flags: WriteFlags & { factId?: string }) => {
       const { factId, space, validFrom, validTo } = flags;
-      const topic = factId === undefined
-        ? {
-          subject: required("subject", flags.subject, subject),
-          predicate: required("predicate", flags.predicate, predicate),
-        }
-        : { subject: flags.subject ?? subject, predicate: flags.predicate ?? predicate };
+      const given = factId === undefined ? required : either;
+      const topic = {
+        subject: given("subject", flags.subject, subject),
+        predicate: given("predicate", flags.predicate, predicate),
+      };
       showWrite(
         await (await apiOf(flags)).call("endFact", { ...topic, factId, space, validFrom, validTo }, flags),
         flags,
