@@ -1,5 +1,4 @@
 import { check } from "../actors/fields.ts";
-import { LedgerWriter } from "../actors/ledger/ledger_writer.ts";
 import { isRefusal, type Refusal, refuse } from "../actors/refusal.ts";
 import type { Log } from "../actors/runtime/log.ts";
 import { monotonicFactory, type z } from "../deps.ts";
@@ -8,7 +7,7 @@ import { hashOf } from "../streams/hash.ts";
 import type { Caller } from "./auth/caller.ts";
 import { refuseOtherBodies, refuseUnentitled, type Requirement, scopeOf } from "./auth/permission.ts";
 import { hideForeignSources } from "./auth/sources.ts";
-import type { Platform } from "./platform.ts";
+import { confined, type Platform } from "./platform.ts";
 
 export interface Call extends Caller {
   platform: Platform;
@@ -23,7 +22,7 @@ export interface FeedItem {
   cursor: string;
 }
 
-/** One thing that Ganglion can be asked to do. HTTP, OpenAPI, the client and the command line are all views of these. */
+/** One thing that Ganglion can be asked to do. HTTP, OpenAPI, MCP, the client and the commands are views of these. */
 export interface Operation<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType>
   extends Requirement {
   method: "GET" | "POST" | "PUT" | "DELETE";
@@ -83,7 +82,7 @@ export async function prepare(
     : newRequestId();
   return isRefusal(requestId)
     ? requestId
-    : { input, call: { ...caller, platform: confined(platform, caller), requestId, isKeyed } };
+    : { input, call: { ...caller, platform: confined(platform, scopeOf(caller)), requestId, isKeyed } };
 }
 
 /** Runs what `prepare` gave. A door uses this, and not `run`, so that limits hold and a refusal of access is audited. */
@@ -113,14 +112,6 @@ export function follow(
 
 function isConfined({ reaches }: Operation, { platform }: Call): boolean {
   return reaches === "ledger" && platform.reader.scope !== undefined;
-}
-
-/** The platform with a ledger in which all that is beyond the caller's limits doesn't seem to exist. */
-function confined(platform: Platform, caller: Caller): Platform {
-  const scope = scopeOf(caller);
-  if (!scope) return platform;
-  const reader = platform.reader.within(scope);
-  return { ...platform, reader, writer: new LedgerWriter(reader) };
 }
 
 /** What a caller is told of something thrown. A bug's details only go to the log. */

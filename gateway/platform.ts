@@ -3,7 +3,8 @@ import type { Outside } from "../actors/cognet/outside/outside.ts";
 import type { CognetQueries } from "../actors/cognet/queries.ts";
 import type { Deployment } from "../actors/cognet/record.ts";
 import type { LedgerReader } from "../actors/ledger/ledger_reader.ts";
-import type { LedgerWriter } from "../actors/ledger/ledger_writer.ts";
+import { LedgerWriter } from "../actors/ledger/ledger_writer.ts";
+import type { Scope } from "../actors/ledger/scope.ts";
 import type { Shards } from "../actors/runtime/shard_kind.ts";
 import type { Blobs } from "../streams/blobs.ts";
 import type { Catalog } from "../streams/catalog.ts";
@@ -34,4 +35,11 @@ export interface Platform extends Access {
   /** Has every host delete the index files that it is no longer keeping up. */
   dropIdleIndexes(): void;
   cluster(): Promise<ClusterStatus>;
+}
+
+/** The platform with a ledger in which all that is beyond `scope` doesn't seem to exist. */
+export function confined(platform: Platform, scope: Scope | undefined): Platform {
+  if (!scope) return platform;
+  const reader = platform.reader.within(scope);
+  return { ...platform, reader, writer: new LedgerWriter(reader) };
 }

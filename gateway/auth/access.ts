@@ -15,7 +15,7 @@ export interface Access {
   audit: Audit;
 }
 
-export function accessOn(store: Store, log: Log, wallMs: () => number = Date.now): Access {
+export function accessOn(store: Store, log: Log, wallMs: () => number): Access {
   const catalog = store.catalog<StoredToken>(tokenKind);
   const audit = new Audit(store.audit<AuditEntry>(), log, wallMs);
   const gate = new Gate({

@@ -6,6 +6,7 @@ import type { batchItem } from "../operations/ledger/writes.ts";
 import { Api, type CallOptions, type InputOf, type ItemOf, type OutputOf } from "./api.ts";
 import { type BlastRadius, wholeBlast } from "./blast.ts";
 import { type Credentials, HttpTransport } from "./http_transport.ts";
+import { upTo } from "./up_to.ts";
 
 /** The input of an operation, with any JSON-able `value` allowed, and without the fields that the client pages by. */
 type Input<Fields> = {
@@ -157,10 +158,4 @@ function notesOf(api: Api): Notes {
     trash: (what, options) => api.call("trashNote", what, options),
     restore: (what, options) => api.call("restoreNote", what, options),
   };
-}
-
-async function upTo<Item>(limit: number | undefined, items: AsyncIterable<Item>): Promise<Item[]> {
-  const taken: Item[] = [];
-  for await (const item of items) if (taken.push(item) === limit) break;
-  return taken;
 }

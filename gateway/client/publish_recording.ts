@@ -80,8 +80,7 @@ export async function publishRecording(
     }
     onProgress?.(bytesRead / recording.sizeBytes);
   }
-  await sender.flush();
-  await sender.flush();
+  await sender.finish();
   // Declaring again changes nothing, and reaches every shard that there is to wait for.
   await declare(true);
   return published;
@@ -114,6 +113,12 @@ class RowSender {
     // Its failure is met at the next flush.
     this.#inFlight.catch(() => {});
     [this.#rows, this.#items, this.#bytes] = [[], 0, 0];
+  }
+
+  /** Resolves once every row is stored. */
+  async finish(): Promise<void> {
+    await this.flush();
+    await this.#inFlight;
   }
 }
 

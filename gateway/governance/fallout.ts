@@ -3,7 +3,7 @@
 import type { InstanceId } from "../../actors/cognet/record.ts";
 import type { OutputView } from "../../actors/cognet/views.ts";
 import type { Blast, Reached } from "../../actors/ledger/provenance/blast.ts";
-import { readerOfKey } from "../../actors/ledger/provenance/tables.ts";
+import { readerKey, readerOfKey } from "../../actors/ledger/provenance/tables.ts";
 import type { Trace } from "../../actors/ledger/provenance/trace.ts";
 import { partitionOf } from "../../actors/runtime/partition.ts";
 import { isLimited } from "../auth/caller.ts";
@@ -18,51 +18,70 @@ export interface Fallout {
   sessions: { actor: string; session: string }[];
 }
 
+type Told = Pick<Fallout, "outputs" | "outputsGone">;
+
+/** A blast, with what it is searched by. */
+interface Spread extends Blast {
+  rootIds: Set<string>;
+  /** What was reached, by the key of the reader that wrote it. */
+  byAuthor: Map<string | undefined, Reached[]>;
+}
+
 const instancesAtOnceMax = 16;
 
 /** As far as the caller may know of it. */
 export async function falloutOf(roots: readonly Trace[], blast: Blast, call: Call): Promise<Fallout> {
-  const events = [...blast.reached.values()];
-  const byAuthor = Map.groupBy(events, ({ trace }) => trace.author?.reader);
+  const byAuthor = Map.groupBy(blast.reached.values(), ({ trace }) => trace.author?.reader);
+  const spread = { ...blast, rootIds: new Set(roots.map(({ id }) => id)), byAuthor };
   const keys = new Set([...blast.holders.keys(), ...byAuthor.keys(), ...roots.map(({ author }) => author?.reader)]);
-  const readers = [...keys].filter((key) => key !== undefined).sort().map((key) => ({ key, reader: readerOfKey(key) }));
-  const instances = readers.flatMap(({ key, reader }) =>
-    "cognet" in reader && seesInstancesOn(reader.body, call) ? [{ key, id: reader }] : []
-  );
-  const rootIds = new Set(roots.map(({ id }) => id));
+  const readers = [...keys].filter((key) => key !== undefined).sort().map(readerOfKey);
+  const instances = readers.filter((reader) => "cognet" in reader).filter(({ body }) => seesInstancesOn(body, call));
+  const sessions = readers.filter((reader) => "actor" in reader)
+    .filter(({ actor }) => !isLimited(call) || actor === call.actor);
 
-  const outputsOf = async (
-    { key, id }: typeof instances[number],
-  ): Promise<Pick<Fallout, "outputs" | "outputsGone">> => {
-    const first = blast.holders.get(key);
-    const written = Map.groupBy(byAuthor.get(key) ?? [], ({ trace }) => trace.author?.step ?? 0);
-    const from = written.keys().reduce((a, b) => Math.min(a, b), first?.step ?? Infinity);
-    if (from === Infinity) return { outputs: [], outputsGone: false };
-    const { cognets } = call.platform;
-    const { utterances, gone } = await cognets.ask(partitionOf(id.body, cognets), "utterances", { ...id, from });
-    const outputs = utterances.flatMap(({ tick, read, receiptId, outputs }) => {
-      const writes = written.get(tick) ?? [];
-      const poison = read.filter((id) => rootIds.has(id) || blast.reached.has(id));
-      const earlier = first && first.step <= tick ? [first.id] : [];
-      const from = [poison, writes.flatMap(({ from }) => from), earlier].find((ids) => ids.length > 0);
-      const isDeclared = poison.some((id) => blast.reached.get(id)?.link !== "possible") ||
-        writes.some(({ link }) => link === "declared");
-      const link = isDeclared ? "declared" as const : "possible" as const;
-      return from ? outputs.map((output) => ({ ...output, link, from: [...new Set(from)], receiptId })) : [];
-    });
-    return { outputs, outputsGone: gone };
-  };
-
-  const parts: Awaited<ReturnType<typeof outputsOf>>[] = [];
+  const told: Told[] = [];
   for (let i = 0; i < instances.length; i += instancesAtOnceMax) {
-    parts.push(...await Promise.all(instances.slice(i, i + instancesAtOnceMax).map(outputsOf)));
+    told.push(...await Promise.all(instances.slice(i, i + instancesAtOnceMax).map((id) => toldBy(id, spread, call))));
   }
   return {
-    outputs: parts.flatMap(({ outputs }) => outputs),
-    outputsGone: parts.some(({ outputsGone }) => outputsGone),
-    instances: instances.map(({ id }) => id),
-    sessions: readers.flatMap(({ reader }) =>
-      "actor" in reader && (!isLimited(call) || reader.actor === call.actor) ? [reader] : []
-    ),
+    outputs: told.flatMap(({ outputs }) => outputs),
+    outputsGone: told.some(({ outputsGone }) => outputsGone),
+    instances,
+    sessions,
   };
+}
+
+/** An instance's outputs, from the first tick in which it read the poison or wrote something that followed from it. */
+async function toldBy(instance: InstanceId, spread: Spread, { platform: { cognets } }: Call): Promise<Told> {
+  const key = readerKey(instance);
+  const held = spread.holders.get(key);
+  const writesByTick = Map.groupBy(spread.byAuthor.get(key) ?? [], ({ trace }) => trace.author?.step ?? 0);
+  const firstTick = writesByTick.keys().reduce((a, b) => Math.min(a, b), held?.step ?? Infinity);
+  if (firstTick === Infinity) return { outputs: [], outputsGone: false };
+
+  const partition = partitionOf(instance.body, cognets);
+  const { utterances, gone } = await cognets.ask(partition, "utterances", { ...instance, from: firstTick });
+  const outputs = utterances.flatMap(({ tick, read, receiptId, outputs }) => {
+    const heldId = held && held.step <= tick ? held.id : undefined;
+    const how = linkOfTick(read, writesByTick.get(tick) ?? [], heldId, spread);
+    return how ? outputs.map((output) => ({ ...output, ...how, receiptId })) : [];
+  });
+  return { outputs, outputsGone: gone };
+}
+
+/** A tick follows from the poison that it read, or else from what its writes did, or else from what it still held. */
+function linkOfTick(
+  read: string[],
+  writes: Reached[],
+  heldId: string | undefined,
+  { rootIds, reached }: Spread,
+): Pick<Reached, "link" | "from"> | null {
+  const poison = read.filter((id) => rootIds.has(id) || reached.has(id));
+  const from = [poison, writes.flatMap(({ from }) => from), heldId === undefined ? [] : [heldId]]
+    .find((ids) => ids.length > 0);
+  if (!from) return null;
+  // A root is not among those reached, and counts as declared.
+  const isDeclared = poison.some((id) => reached.get(id)?.link !== "possible") ||
+    writes.some(({ link }) => link === "declared");
+  return { link: isDeclared ? "declared" : "possible", from: [...new Set(from)] };
 }

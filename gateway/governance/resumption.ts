@@ -1,8 +1,7 @@
-import { LedgerWriter } from "../../actors/ledger/ledger_writer.ts";
 import type { Log } from "../../actors/runtime/log.ts";
 import { pause } from "../../streams/condition.ts";
 import { messageOf } from "../../streams/failure.ts";
-import type { Platform } from "../platform.ts";
+import { confined, type Platform } from "../platform.ts";
 import { runCascade } from "./cascade.ts";
 import { runErasure } from "./erasure.ts";
 import type { Job } from "./jobs.ts";
@@ -25,8 +24,7 @@ export async function finishAbandonedJobs(platform: Platform, log: Log, signal: 
 }
 
 function resume(job: Job, whole: Platform): Promise<unknown> {
-  const reader = whole.reader.within(job.scope);
-  const platform = { ...whole, reader, writer: new LedgerWriter(reader) };
+  const platform = confined(whole, job.scope);
   switch (job.is) {
     case "cascade":
       return runCascade(job, platform);

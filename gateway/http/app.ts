@@ -57,9 +57,9 @@ export function createApp(setting: AppSetting): (request: Request, address?: str
       if (c.req.method === mcpRoute.method) metrics.countRequest(mcpRoute, response.status);
       return response;
     });
+    mountConsole(app);
   }
 
-  if (setting.servesOperations) mountConsole(app);
   let document: Promise<object> | undefined;
   app.get("/openapi.json", async () => Response.json(await (document ??= openApiDocument())));
   app.get("/healthz", () => Response.json({ ok: true }));

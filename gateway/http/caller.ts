@@ -6,16 +6,12 @@ import type { Platform } from "../platform.ts";
 
 const sessionSchema = z.object({ "Ganglion-Session": name });
 
-/**
- * Who sent a request, for any door on the gateway's port. Answer a refusal with `problemResponse`; it has been audited,
- * with what `attempt` says of it.
- */
+/** Who sent a request. A refusal of access has been audited, under `action` and `address`. */
 export async function callerOf(
   { headers }: Request,
   { gate, audit }: Platform,
-  attempt: { action?: string; address?: string } = {},
+  { action, address }: { action: string; address?: string },
 ): Promise<Caller | Refusal> {
-  const { action = "serve the request", address } = attempt;
   const caller = await gate.admit(headers.get("authorization"));
   if (isRefusal(caller)) return audit.refused({ actor: null, address }, action, caller);
   const header = headers.get("ganglion-session");

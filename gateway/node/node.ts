@@ -112,7 +112,7 @@ export async function startNode(setting: NodeSetting): Promise<Node> {
   const broken = new Promise<string>((resolve) =>
     server?.exited.then((reason) => closing.signal.aborted || resolve(serverEnd = reason))
   );
-  if (server && host) { while (!serverEnd && !host.isServingAll) await pause(5); }
+  while (server && host && !serverEnd && !host.isServingAll) await pause(5);
 
   const running = started.move();
   let stopped: Promise<void> | undefined;

@@ -43,7 +43,7 @@ interface Page {
 export const listAudit = defineOperation({
   method: "GET",
   path: "/v1/audit",
-  summary: "Who was refused what, and each change of a token, oldest first",
+  summary: "Who was refused what, and each change of a token or the policy, oldest first",
   action: "read the audit log",
   right: "admin",
   reaches: "store",

@@ -15,8 +15,6 @@ export interface ReplayOptions extends InstanceId {
   session?: string;
   /** Other code to run on the record. Without it each tick runs on the version that it was recorded with. */
   against?: Artifact;
-  /** Replays are allowed more than a node's default, since the operator may have allowed the cognet more. */
-  allowance?: Allowance;
 }
 
 /** What one side did in a tick. World and store are only compared when the code is the same. */
@@ -49,10 +47,12 @@ export interface ReplayReport {
 }
 
 const cuesPerRunMax = 500;
+/** More than a node's default, since the operator may have allowed the cognet more. */
+const allowance: Allowance = { ...defaultAllowance, tickMs: 10 * defaultAllowance.tickMs };
 
 /** Runs a recorded session again in a sandbox of its own, and compares each tick with the record. It only reads. */
 export async function replay(api: Api, options: ReplayOptions): Promise<ReplayReport> {
-  const { cognet, body, against, allowance = { ...defaultAllowance, tickMs: 10 * defaultAllowance.tickMs } } = options;
+  const { cognet, body, against } = options;
   const start = await api.call("sessionStart", { cognet, body, session: options.session });
   const report = { session: start.session, ticks: 0, outputs: 0, writes: 0, parked: 0, differing: 0 };
   await using understudy = new Understudy(api, { cognet, body }, start, allowance);

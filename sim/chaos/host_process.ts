@@ -8,7 +8,6 @@ export interface HostArguments {
   url: string;
   dataDir: string;
   partitions: number;
-  retainMs?: number;
   skewMs: number;
 }
 

@@ -1,8 +1,9 @@
 import type { NoteType } from "../../../actors/ledger/notes/note.ts";
-import type { NoteEventView, NoteHeader, NoteSummary } from "../../../actors/ledger/notes/views.ts";
+import type { NoteEventView, NoteHeader } from "../../../actors/ledger/notes/views.ts";
 import { type Command, Option } from "../../../deps.ts";
 import { limits } from "../../../streams/limits.ts";
 import type { InputOf } from "../../client/api.ts";
+import { upTo } from "../../client/up_to.ts";
 import { apiOf, clientCommand, either, instant, integer } from "../options.ts";
 import { count, inert, print, printError, printTable, safeJson, write } from "../terminal.ts";
 import { noteCommand, type NoteFlags, printNotes, standingOf, typeOption } from "./notes_shared.ts";
@@ -24,7 +25,7 @@ export function addNoteReads(group: Command): void {
     .option("--trashed", "the trash instead")
     .action(async (subject: Argument, flags: FilterFlags & { includeArchived?: boolean; trashed?: boolean }) => {
       const query = { ...filterOf(flags, subject), includeArchived: flags.includeArchived, trashed: flags.trashed };
-      const notes = await upTo(flags, (await apiOf(flags)).items("listNotes", query));
+      const notes = await upTo(flags.limit, (await apiOf(flags)).items("listNotes", query));
       if (flags.json) print(safeJson({ notes }));
       else printNotes(notes);
     });
@@ -44,7 +45,7 @@ export function addNoteReads(group: Command): void {
     .option("--to <time>", "only those written before this time", instant)
     .action(async (subject: Argument, flags: FilterFlags & { from?: number; to?: number }) => {
       const query = { ...filterOf(flags, subject), from: flags.from, to: flags.to };
-      const notes = await upTo(flags, (await apiOf(flags)).items("notesTimeline", query));
+      const notes = await upTo(flags.limit, (await apiOf(flags)).items("notesTimeline", query));
       if (flags.json) print(safeJson({ notes }));
       else printNotes(notes, ["WRITTEN", ({ writtenAt }) => writtenAt]);
     });
@@ -102,12 +103,6 @@ function filterOf(flags: FilterFlags, subjectArgument?: string): Omit<InputOf<"n
   const subject = either("subject", flags.subject, subjectArgument);
   const closed = flags.open ? false : flags.closed;
   return { subject, space, type, trust, closed, limit: Math.min(limit, limits.pageItemsMax) };
-}
-
-async function upTo({ limit }: FilterFlags, notes: AsyncIterable<NoteSummary>): Promise<NoteSummary[]> {
-  const taken: NoteSummary[] = [];
-  for await (const note of notes) if (taken.push(note) === limit) break;
-  return taken;
 }
 
 async function readCommand(

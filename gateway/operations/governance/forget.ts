@@ -13,7 +13,7 @@ import { isExactlyOne, jobOf, reason } from "./undo.ts";
 
 const publicKey = z.string().meta({ description: "The raw Ed25519 key, in base64." });
 
-export const statementView = z.object({
+const statementView = z.object({
   kind: z.literal("ganglion.erasure"),
   id: z.string(),
   store: z.string(),

@@ -10,7 +10,6 @@ import {
   linkedNoteView,
   noteRefView,
   receiptView,
-  showLinkedFact,
   showNoteRef,
 } from "../../../actors/ledger/provenance/views.ts";
 import { factView, showFact } from "../../../actors/ledger/views.ts";
@@ -20,6 +19,7 @@ import { z } from "../../../deps.ts";
 import { receiptFor, seesInstancesOn } from "../../governance/sight.ts";
 import { type Call, defineOperation } from "../../operation.ts";
 import { consumed, idsInFacts } from "../ledger/session.ts";
+import { showLinked } from "./linked.ts";
 
 const whyView = z.object({
   fact: factView.nullable().meta({ description: "As it was written. Null for a note's revision." }),
@@ -65,12 +65,7 @@ export const whyFact = defineOperation({
       note: event.kind === "note" ? showNoteRef(event) : null,
       receipt: receiptFor(event, call),
       ...sensed,
-      facts: shown.flatMap(({ event, retracted, ...how }) =>
-        isWrite(event) ? showLinkedFact(event, retracted, how) : []
-      ),
-      notes: shown.flatMap(({ event, link, from }) =>
-        event.kind === "note" ? { ...showNoteRef(event), link, from } : []
-      ),
+      ...showLinked(shown),
       // Whether there is more outside a scope is not for its holder to learn.
       truncated: sources.length > limit || (!reader.scope && links.size > limit),
     };
