@@ -1,7 +1,7 @@
 import { complain, name, time } from "../../../actors/fields.ts";
 import { unknownFact } from "../../../actors/ledger/decide.ts";
 import { Tracer } from "../../../actors/ledger/provenance/tracer.ts";
-import { quote, refuse } from "../../../actors/refusal.ts";
+import { quote } from "../../../actors/refusal.ts";
 import { formatTime } from "../../../actors/time.ts";
 import { z } from "../../../deps.ts";
 import { runErasure } from "../../governance/erasure.ts";
@@ -27,8 +27,6 @@ const statementView = z.object({
     space: z.string().optional(),
     before: z.iso.datetime().optional(),
   }),
-  within: z.object({ spaces: z.array(z.string()).optional(), subjects: z.array(z.string()).optional() }).optional()
-    .meta({ description: "The limits of the token that asked. Nothing outside them was touched." }),
   facts: z.array(z.string()).meta({ description: "The ids of all that the request names, whenever each was erased." }),
   notes: z.array(z.string()).meta({ description: "The same for notes' revisions." }),
   publicKey,
@@ -40,7 +38,7 @@ export const forget = defineOperation({
   summary: "Destroy the value of a fact, all of a subject, all of a body, or what a space has held since before a time",
   action: "forget",
   right: "admin",
-  reaches: "ledger",
+  reaches: "store",
   input: z.strictObject({
     factId: name.optional().meta({ description: "A fact, or a note's revision." }),
     subject: name.optional(),
@@ -63,13 +61,6 @@ export const forget = defineOperation({
   run: async ({ reason, before, ...what }, call) => {
     const { platform } = call;
     const { factId, subject, body, space } = what;
-    const { scope } = platform.reader;
-    if (body !== undefined && scope) {
-      return refuse(
-        "forbidden",
-        "Cannot forget a body: its cognets may have written anywhere. Use a token without limits",
-      );
-    }
     const txTo = Math.min(before ?? Infinity, await catchUp(platform) + 1);
     if (factId !== undefined && !await new Tracer(platform.reader).find(factId)) {
       return unknownFact(`Cannot forget ${quote(factId)}`);
@@ -85,7 +76,6 @@ export const forget = defineOperation({
         reason,
         request: { ...what, before: before === undefined ? undefined : formatTime(txTo) },
       },
-      within: scope && { spaces: scope.spaces?.slice(), subjects: scope.subjects?.slice() },
       ...erased,
       publicKey: signer.publicKey,
     };
