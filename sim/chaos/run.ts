@@ -64,6 +64,9 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosReport> {
     abandon.abort();
     return load;
   });
+  // On a slow machine, a short run's faults could otherwise be over before any cognet had said anything.
+  const warmByMs = performance.now() + healMsMax;
+  while (history.outputs.length === 0 && performance.now() < warmByMs && !signal?.aborted) await pause(50);
   const startedMs = performance.now();
   let faults = 0;
   await Promise.all([schedule.hosts, schedule.servers].map(async (lane) => {
