@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch } from "../assert.ts";
 import { ganglion, projectFile, spawnGanglion, spawnNode } from "../support/command.ts";
 import { eventually } from "../support/eventually.ts";
-import { type doors, testNode } from "../support/node.ts";
+import { bundleOf, type doors, testNode } from "../support/node.ts";
 import { needsRecordings, recording } from "../support/recordings.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -48,7 +48,8 @@ Deno.test("killing the node during a feed, and feeding again, gives an undisturb
   using folder = scratch({ "hall.csv": flickering });
   const feed = ["feed", folder.file("hall.csv"), "--profile", "Lamp=illuminance"];
   await using calm = await testNode();
-  await calm.client.deploy(occupancy);
+  const build = await bundleOf(occupancy);
+  await calm.api.call("deployCognet", build);
   await ganglion([...feed, "--url", calm.url]);
   const expected = await answersOf(calm);
   assertEquals([expected.timeline.length, expected.events, expected.stimuli.length], [429, 429, 6_000]);
@@ -56,9 +57,14 @@ Deno.test("killing the node during a feed, and feeding again, gives an undisturb
   const data = folder.file("data");
   for (const killAfterEvents of [1, 90, 200, 330]) {
     await using node = await spawnNode(data);
-    if (killAfterEvents === 1) await node.client.deploy(occupancy);
+    if (killAfterEvents === 1) await node.api.call("deployCognet", build);
     await using feeding = spawnGanglion([...feed, "--url", node.url, "--speed", "40000"]);
-    await eventually(async () => assert((await node.ledger.events()).length >= killAfterEvents));
+    let [seen, cursor]: [number, string?] = [0];
+    await eventually(async () => {
+      const page = await node.api.call("ledgerEvents", { cursor });
+      [seen, cursor] = [seen + page.events.length, page.cursor ?? cursor];
+      assert(seen >= killAfterEvents);
+    });
     await node.kill("SIGKILL");
     await feeding.ended;
   }

@@ -1,3 +1,4 @@
+import { buildCognet } from "../../actors/cognet/deploy/bundle.ts";
 import { type ConfigInput, parseConfig } from "../../actors/cognet/outside/config.ts";
 import { Api } from "../../gateway/client/api.ts";
 import { clientOf } from "../../gateway/client/client.ts";
@@ -7,6 +8,9 @@ import { assertEquals } from "../assert.ts";
 import { scratch } from "./scratch.ts";
 
 export type TestNodeOptions = Partial<Omit<NodeSetting, "config">> & { config?: ConfigInput };
+
+/** A cognet's bundle without its type check, which is nearly all that a build costs. */
+export const bundleOf = (path: string) => buildCognet(path, { checkTypes: false });
 
 /** The ways in which a test talks to the gateway at `url`. */
 export function doors(url: string, token?: string) {
@@ -33,8 +37,13 @@ export function doors(url: string, token?: string) {
       const isJson = response.headers.get("content-type")?.includes("json");
       return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
     },
-    /** Deploys a cognet made of `files`. */
+    /** Deploys a cognet made of `files`, whatever its types. A test about those uses `deployChecked`. */
     async deploy(name: string, files: Record<string, string>, bodies?: string) {
+      using folder = scratch(files);
+      return await api.call("deployCognet", { ...await bundleOf(folder.path), name, bodies });
+    },
+    /** The same as a user does it, through the type check. */
+    async deployChecked(name: string, files: Record<string, string>, bodies?: string) {
       using folder = scratch(files);
       return await client.deploy(folder.path, { name, bodies });
     },

@@ -10,9 +10,9 @@ export interface Build extends Artifact {
 }
 
 /** Type-checks a cognet's folder and bundles it. A failure lists every error, with the author's file and line. */
-export async function buildCognet(path: string): Promise<Build> {
+export async function buildCognet(path: string, { checkTypes = true } = {}): Promise<Build> {
   const layout = readLayout(path);
-  const [typeErrors, bundled] = await Promise.all([typeCheck(layout), bundle(layout)]);
+  const [typeErrors, bundled] = await Promise.all([checkTypes ? typeCheck(layout) : [], bundle(layout)]);
   // What can't be parsed or found upsets the checker too, and the bundler says it better.
   const errors = "errors" in bundled ? bundled.errors : typeErrors;
   if ("errors" in bundled || errors.length > 0) {

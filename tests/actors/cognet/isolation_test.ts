@@ -58,8 +58,16 @@ Deno.test("what a cognet can't reach", async (t) => {
 
   await t.step("the compiler says so at deploy", async () => {
     const main = (code: string) => ({ "main.ts": `${code}\nexport default defineCognet({});` });
-    await assertRejects(() => node.deploy("x", main("Deno.cwd();")), Error, "main.ts:1:1: Cannot find name 'Deno'");
-    await assertRejects(() => node.deploy("x", main(`import "node:fs";`)), Error, `main.ts:1:8: Could not resolve`);
+    await assertRejects(
+      () => node.deployChecked("x", main("Deno.cwd();")),
+      Error,
+      "main.ts:1:1: Cannot find name 'Deno'",
+    );
+    await assertRejects(
+      () => node.deployChecked("x", main(`import "node:fs";`)),
+      Error,
+      `main.ts:1:8: Could not resolve`,
+    );
   });
 
   await t.step("nothing that two instances can both reach can be changed", async () => {

@@ -30,12 +30,12 @@ Deno.test("10,000 stimuli give identical outputs at full speed, slowly, and repl
     const ms = 10 * (i >= 5_000 && i < 5_100 ? 5_000 : i);
     return `${new Date(t0 + ms).toISOString()},${i}`;
   });
-  using folder = scratch({ ...restless, "rover.csv": ["time,n", ...rows].join("\n") });
+  using folder = scratch({ "rover.csv": ["time,n", ...rows].join("\n") });
   await using service = loopbackService((n: number) => n * n);
   const config = { services: { square: { kind: "http", url: service.url } } } as const;
   const run = async (flags: string[], partitions: number) => {
     const node = await testNode({ config, partitions });
-    await node.client.deploy(folder.path, { name: "restless" });
+    await node.deploy("restless", restless);
     assertEquals((await ganglion(["feed", folder.file("rover.csv"), "--url", node.url, ...flags])).code, 0);
     const outputs = (await node.client.outputs()).map(({ time, type, data }) => ({ time, type, data }));
     return Object.assign(node, { outputs });

@@ -15,7 +15,7 @@ Deno.test("deploying", async (t) => {
   const greeter = instanceOn(node, "greeter");
 
   await t.step("a layout under src/, with imports that have no extension, shares one copy of a module", async () => {
-    const deployed = await node.deploy("greeter", {
+    const deployed = await node.deployChecked("greeter", {
       "src/state.ts": `import type { Entry } from "ganglion";\nexport const state = { log: [] as Entry[], word: "" };`,
       "src/plugins/setup.ts": `import { state } from "../state";
         export default definePlugin({ "session.start": () => state.word = "<!-- import(v1) -->" });`,

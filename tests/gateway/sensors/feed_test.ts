@@ -24,7 +24,6 @@ const stored = async (node: TestNode, body: string) =>
 
 const files: [name: string, rows: number, stimuli: number, ...flags: string[]][] = [
   ["air-quality/AirQualityUCI.csv", 9_357, 9_357 * 13],
-  ["occupancy/datatraining.txt", 8_143, 8_143 * 6],
   ["occupancy/datatest.txt", 2_665, 2_665 * 6],
   ["home-assistant/washing-machine-history.csv", 1_184, 1_184],
   ["meters/sma-inverter-daily.csv", 1_935, 1_923 + 2 * 365],
@@ -38,28 +37,32 @@ const files: [name: string, rows: number, stimuli: number, ...flags: string[]][]
   ["senml/rfc8428-5.1.5-data-types.json", 4, 4],
 ];
 
-Deno.test("a node stores each public recording exactly as it was read, and only once", needsRecordings, async () => {
-  await using node = await testNode();
-  const waiting = files.values();
-  const work = async () => {
-    for (const [name, rows, stimuli, ...flags] of waiting) {
-      const args = [recording(name), "--body", name, ...flags];
-      const fed = await feed(node, ...args);
-      assertEquals(fed, { rows, stimuli, repeated: 0, skipped: 0, bodies: [name] });
-      assertEquals(await feed(node, ...args), { ...fed, stimuli: 0, repeated: stimuli });
-      // Reading the largest back would take most of the suite's time, and show nothing that the others don't.
-      if (stimuli < 10_000) assertEquals(await stored(node, name), printed(await run(...args, "--dry-run")));
-    }
-  };
-  await Promise.all([work(), work()]);
+Deno.test(
+  "a node stores each kind of public recording exactly as it was read, and only once",
+  needsRecordings,
+  async () => {
+    await using node = await testNode();
+    const waiting = files.values();
+    const work = async () => {
+      for (const [name, rows, stimuli, ...flags] of waiting) {
+        const args = [recording(name), "--body", name, ...flags];
+        const fed = await feed(node, ...args);
+        assertEquals(fed, { rows, stimuli, repeated: 0, skipped: 0, bodies: [name] });
+        assertEquals(await feed(node, ...args), { ...fed, stimuli: 0, repeated: stimuli });
+        // Reading the largest back would take most of the suite's time, and show nothing that the others don't.
+        if (stimuli < 10_000) assertEquals(await stored(node, name), printed(await run(...args, "--dry-run")));
+      }
+    };
+    await Promise.all([work(), work()]);
 
-  const pack = await Deno.readTextFile(recording("senml/rfc8428-5.1.3-multiple.json"));
-  const answer = await node.http("POST", "/v1/stimuli?body=posted&wait=true", pack, {
-    "content-type": "application/senml+json",
-  });
-  assertEquals([answer.status, answer.body], [200, { accepted: 13 }]);
-  assertEquals(await stored(node, "posted"), await stored(node, "senml/rfc8428-5.1.4-resolved-form-of-5.1.3.json"));
-});
+    const pack = await Deno.readTextFile(recording("senml/rfc8428-5.1.3-multiple.json"));
+    const answer = await node.http("POST", "/v1/stimuli?body=posted&wait=true", pack, {
+      "content-type": "application/senml+json",
+    });
+    assertEquals([answer.status, answer.body], [200, { accepted: 13 }]);
+    assertEquals(await stored(node, "posted"), await stored(node, "senml/rfc8428-5.1.4-resolved-form-of-5.1.3.json"));
+  },
+);
 
 Deno.test("a picture becomes a ref that can be downloaded, and a dry run reads back the same", async () => {
   const data = Uint8Array.of(0xff, 0xd8, 0xff, 1, 2, 3);

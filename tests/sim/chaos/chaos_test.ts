@@ -1,4 +1,3 @@
-import { buildCognet } from "../../../actors/cognet/deploy/bundle.ts";
 import { scratchNode } from "../../../gateway/node/scratch_node.ts";
 import { checkHistory } from "../../../sim/chaos/checker.ts";
 import { History, prepareTally, rowsOf } from "../../../sim/chaos/history.ts";
@@ -6,6 +5,7 @@ import { runChaos } from "../../../sim/chaos/run.ts";
 import { scheduleOf } from "../../../sim/chaos/schedule.ts";
 import { assert, assertEquals, assertNotEquals, assertObjectMatch } from "../../assert.ts";
 import { ganglion, projectFile } from "../../support/command.ts";
+import { bundleOf } from "../../support/node.ts";
 import { scratch } from "../../support/scratch.ts";
 
 Deno.test("a seed decides the faults", () => {
@@ -27,10 +27,13 @@ Deno.test("with the fence switched off, the checker finds a paused host's commit
   using folder = scratch();
   const { violations } = await runChaos({
     schedule: {
-      hosts: [{ kind: "pause-host", target: 0, afterMs: 500, forMs: 5_000 }],
-      // Time for the woken host to do its harm. The fault itself costs the cluster nothing that it needs.
-      servers: [{ kind: "kill-server", target: 0, afterMs: 7_500, forMs: 0 }],
-      skewsMs: [0, 0, 0],
+      hosts: [
+        { kind: "pause-host", target: 0, afterMs: 500, forMs: 5_000 },
+        // No fault, only time for the woken host to do its harm.
+        { kind: "pause-host", target: 0, afterMs: 2_000, forMs: 0 },
+      ],
+      servers: [],
+      skewsMs: [0, 0],
     },
     folder: folder.path,
     report: () => {},
@@ -43,7 +46,7 @@ Deno.test("with the fence switched off, the checker finds a paused host's commit
 });
 
 Deno.test("the checker notices each kind of broken promise", async () => {
-  const build = await buildCognet(projectFile("sim/chaos/tally"));
+  const build = await bundleOf(projectFile("sim/chaos/tally"));
   await using node = scratchNode();
   const { api } = node;
   await prepareTally(api, build, ["tally-0"]);

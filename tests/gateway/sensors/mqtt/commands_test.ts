@@ -2,7 +2,7 @@ import { assert, assertEquals } from "../../../assert.ts";
 import { projectFile } from "../../../support/command.ts";
 import { eventually } from "../../../support/eventually.ts";
 import { needsMosquitto, testBroker } from "../../../support/mosquitto.ts";
-import { testNode } from "../../../support/node.ts";
+import { bundleOf, testNode } from "../../../support/node.ts";
 import { scratch } from "../../../support/scratch.ts";
 import { spawnBridge } from "./running.ts";
 
@@ -20,7 +20,7 @@ Deno.test("a thermostat moves its own room's valve, towards that room's set poin
   await using broker = await testBroker();
   await using device = await broker.device();
   await device.subscribe("z/+/set/#");
-  await node.client.deploy(projectFile("sim/cognets/thermostat"));
+  await node.api.call("deployCognet", await bundleOf(projectFile("sim/cognets/thermostat")));
   await node.api.call("setParams", {
     cognet: "thermostat",
     rules: [{ bodies: "cool room", values: { setPoint: 12 } }, { bodies: "warm room", values: { setPoint: 28 } }],
