@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { pause } from "../../streams/condition.ts";
+import { connectNats } from "../../streams/connection.ts";
 import { findServerBinary, launchServer, type ServerProcess } from "../../streams/server/mod.ts";
 import { Proxy } from "./proxy.ts";
 
@@ -10,6 +12,10 @@ interface Member {
   doors: Proxy[];
   process: ServerProcess | null;
 }
+
+/** An election takes up to nine seconds. */
+const formMsMax = 12_000;
+const formAttemptsMax = 4;
 
 /** Three nats-servers on loopback, every wire between and to which can be cut. */
 export class NatsCluster implements AsyncDisposable {
@@ -30,8 +36,27 @@ export class NatsCluster implements AsyncDisposable {
       process: null,
     })));
     const cluster = new NatsCluster(await findServerBinary({ report }), folder, members);
-    await Promise.all(members.map((_, i) => cluster.launch(i)));
-    return cluster;
+    // One new cluster in ten or so leaves a server out, for half a minute or for good. A fresh start is quicker.
+    for (let attempt = 1;; attempt++) {
+      await Promise.all(members.map((_, i) => cluster.launch(i)));
+      if (attempt === formAttemptsMax || await cluster.#forms()) return cluster;
+      await Promise.all(members.map((_, i) => cluster.kill(i)));
+      for (const { name } of members) await Deno.remove(join(folder, name), { recursive: true });
+    }
+  }
+
+  /** Whether it soon takes a stream that needs all three servers. */
+  async #forms(): Promise<boolean> {
+    const connection = await connectNats({ url: this.urlFor(0) }).catch(() => null);
+    if (!connection) return false;
+    try {
+      for (const deadline = performance.now() + formMsMax; performance.now() < deadline; await pause(250)) {
+        if (await connection.manager.streams.add({ name: "FORMED", num_replicas: 3 }).catch(() => null)) return true;
+      }
+      return false;
+    } finally {
+      await connection.core.close();
+    }
   }
 
   get leader(): number {
