@@ -68,18 +68,18 @@ export const limits = {
   diskReserveBytes: 256 * MiB,
 
   /** How often a node gives freed memory back to the system. */
-  memoryReleaseMs: 3_000,
+  memoryReleaseMs: 5_000,
 
   // Shards.
   leaseMs: 1_800,
   /** How long an owner that can't renew its lease keeps its actors, and the questions that wait for them. */
   doubtMsMax: 10_000,
   heartbeatMs: 250,
-  indexCacheBytesMax: 8 * MiB,
+  indexCacheBytesMax: 12 * MiB,
   /** How long an index keeps a transaction open. A crash costs this much of the cache, and nothing else. */
   indexSaveMs: 1_000,
   /** The size at which an index copies its write-ahead log into its file, and waits for the disk. */
-  indexLogBytesMax: 24 * MiB,
+  indexLogBytesMax: 12 * MiB,
   /** How far a ledger's journalled time ceiling is set ahead of its clock. */
   ceilingLeadMs: 1_000,
   outboxBytesMax: 16 * MiB,
