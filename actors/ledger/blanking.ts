@@ -37,8 +37,9 @@ const withOld = (select: string): string =>
 const nextInTime = `SELECT seq FROM events INDEXED BY open_starts
   WHERE timeline = ?1 AND until IS NULL AND (starts, seq) > (?2, ?3) ORDER BY starts, seq`;
 
-const nextRecorded =
-  "SELECT seq FROM events INDEXED BY events_by_timeline WHERE timeline = ?1 AND seq > ?3 ORDER BY seq";
+const nextRecorded = `SELECT seq FROM (
+  SELECT seq, timeline FROM events INDEXED BY events_by_subject WHERE subject = ?4 AND seq > ?3 ORDER BY seq
+  LIMIT ${10 * followersMax}) WHERE timeline = ?1`;
 
 const previousInTime = `SELECT json FROM events INDEXED BY open_starts
   WHERE timeline = ?1 AND until IS NULL AND (starts, seq) < (?2, (SELECT seq FROM events WHERE id = ?3))
@@ -46,9 +47,9 @@ const previousInTime = `SELECT json FROM events INDEXED BY open_starts
 
 /** The state events whose `old` tells of a fact: the one that follows it, and others nearby that repeat its value. */
 export function echoesOf(db: Database, fact: { event: WriteEvent; seq: number; timeline: number }): string[] {
-  const { event: { factId, value, validFrom }, seq, timeline } = fact;
+  const { event: { factId, subject, value, validFrom }, seq, timeline } = fact;
   const sql = `${withOld(nextInTime)} UNION ${withOld(nextRecorded)}`;
-  return db.all<{ json: string }>(sql, timeline, validFrom, seq).flatMap(({ json }) => {
+  return db.all<{ json: string }>(sql, timeline, validFrom, seq, subject).flatMap(({ json }) => {
     const follower: WriteEvent = JSON.parse(json);
     const old = follower.state?.old;
     if (old === undefined) return [];

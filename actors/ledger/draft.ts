@@ -88,9 +88,7 @@ class DraftHoldings implements Holdings {
   }
 
   successorOf(factId: string): string | undefined {
-    const sql = `SELECT later.id FROM events AS fact JOIN events AS later INDEXED BY events_by_timeline USING (timeline)
-      WHERE fact.id = ? AND later.seq > fact.seq AND later.retracted IS NULL ORDER BY later.seq LIMIT 1`;
-    return this.#index.db.get<{ id: string }>(sql, factId)?.id;
+    return this.#index.successorOf(factId);
   }
 
   note(key: NoteKey): HeldNote | undefined {

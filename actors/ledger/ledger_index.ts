@@ -20,7 +20,7 @@ import {
   type WriteEvent,
 } from "./entry.ts";
 import { IdBounds } from "./id_bounds.ts";
-import { mark, markedLengthMin, marksSchema } from "./marks.ts";
+import { entriesOf, mark, markedLengthMin, marksSchema } from "./marks.ts";
 import { NoteIndex, notesSchema } from "./notes/note_index.ts";
 import { provenanceSchema, ProvenanceTables } from "./provenance/tables.ts";
 import { Timelines, timelinesSchema, traitsOf } from "./timelines.ts";
@@ -35,8 +35,8 @@ export const ledgerSchema = `
     timeline INTEGER, starts INTEGER, until INTEGER, span INTEGER, attested INTEGER, retracted INTEGER, json TEXT
   );
   CREATE UNIQUE INDEX events_by_id ON events (id);
-  CREATE INDEX events_by_subject ON events (subject);
-  CREATE INDEX events_by_timeline ON events (timeline);
+  CREATE INDEX events_by_subject ON events (subject, seq, timeline);
+  CREATE INDEX successors ON events (timeline) WHERE about IS NOT NULL;
   CREATE INDEX events_about ON events (about) WHERE about IS NOT NULL;
   CREATE INDEX open_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NULL;
   CREATE INDEX bounded_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NOT NULL;
@@ -167,6 +167,19 @@ export class LedgerIndex {
     return held && isSource(held.event) ? { event: held.event, seq: held.seq, retracted: held.retracted } : undefined;
   }
 
+  /** The first unretracted entry recorded after this fact on its timeline. */
+  successorOf(factId: string): string | undefined {
+    const fact = this.fact(factId);
+    if (!fact) return undefined;
+    const later = "timeline = ?1 AND seq > ?2 AND retracted IS NULL";
+    // On an asserted timeline each entry names an earlier one. A default one is searched whole, but is rarely asked.
+    const candidates = fact.event.timelineId === undefined
+      ? entriesOf("seq", later)
+      : `SELECT seq FROM events INDEXED BY successors WHERE ${later} AND about IS NOT NULL ORDER BY seq LIMIT 1`;
+    const sql = `SELECT id FROM events WHERE seq = (SELECT min(seq) FROM (${candidates}))`;
+    return this.db.get<{ id: string }>(sql, fact.timeline, fact.seq)?.id;
+  }
+
   retractionOf(factId: string): RetractEvent | undefined {
     const sql = "SELECT json FROM events WHERE about = ? AND json ->> 'kind' = 'retract' ORDER BY seq DESC LIMIT 1";
     const row = this.db.get<{ json: string }>(sql, factId);
@@ -216,7 +229,7 @@ export class LedgerIndex {
     if (++timeline.length < markedLengthMin) return;
     timeline.marked = 1;
     this.timelines.save(timeline);
-    const earlier = "SELECT starts, until, tx FROM events WHERE timeline = ?";
+    const earlier = entriesOf("starts, until, tx", "timeline = ?1");
     for (const entry of this.db.all<Parameters<typeof mark>[2]>(earlier, timeline.id)) mark(this.db, timeline, entry);
   }
 

@@ -22,6 +22,13 @@ export const lanes = {
   boundedEnd: { id: 2, column: "until", index: "bounded_ends", only: "until IS NOT NULL" },
 } as const;
 
+/** SQL for the entries of a timeline, open or bounded, from the two indexes that hold them in valid-time order. */
+export function entriesOf(columns: string, condition: string): string {
+  return [lanes.openStart, lanes.boundedStart]
+    .map(({ index, only }) => `SELECT ${columns} FROM events INDEXED BY ${index} WHERE ${condition} AND ${only}`)
+    .join(" UNION ALL ");
+}
+
 export type Lane = typeof lanes[keyof typeof lanes];
 
 /** A stretch of valid time to search, with both ends included. It is searched backwards if `to` is before `from`. */

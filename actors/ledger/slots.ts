@@ -9,7 +9,7 @@ import { timeMinMs } from "../time.ts";
 import { stateKinds, type Topic, type WriteEvent } from "./entry.ts";
 import { counts, KnownTimeline } from "./known_timeline.ts";
 import type { LedgerIndex } from "./ledger_index.ts";
-import { lanes } from "./marks.ts";
+import { entriesOf, lanes } from "./marks.ts";
 import { noTier } from "./policy/schema.ts";
 import { stretchAt, stretches } from "./rule.ts";
 import { type Scoped, scopeTest } from "./scope.ts";
@@ -68,10 +68,7 @@ export interface SlotRead {
   claimed: boolean;
 }
 
-/** A timeline's entries, from two indexes that hold them in valid-time order, so that no event is read or sorted. */
-const entries = [lanes.openStart, lanes.boundedStart]
-  .map(({ index, only }) => `SELECT seq, starts FROM events INDEXED BY ${index} WHERE ${counts} AND ${only}`)
-  .join(" UNION ALL ");
+const entries = entriesOf("seq, starts", counts);
 
 /** A page of slots, and how many match in all. */
 export async function slotsOf(

@@ -2,6 +2,7 @@ import { hashOf } from "../../streams/hash.ts";
 import { limits } from "../../streams/limits.ts";
 import { Cache } from "../runtime/cache.ts";
 import type { Database } from "../runtime/database.ts";
+import { entriesOf } from "./marks.ts";
 import type { Topic, WriteEvent } from "./entry.ts";
 
 export const timelinesSchema = `
@@ -132,7 +133,7 @@ export class Timelines {
   #load({ subject, predicate, space, timelineId = "" }: WriteEvent): Loaded | undefined {
     const key: TimelineKey = [subject, predicate, space, timelineId];
     return this.db.get<Loaded>(
-      `SELECT *, iif(marked, 0, (SELECT count(*) FROM events WHERE timeline = timelines.id)) AS length
+      `SELECT *, iif(marked, 0, (SELECT count(*) FROM (${entriesOf("1", "timeline = timelines.id")}))) AS length
        FROM timelines WHERE subject = ? AND predicate = ? AND space = ? AND timelineId = ?`,
       ...key,
     );

@@ -43,15 +43,11 @@ function sectionOf(notes: NoteIndex, place: Place, type: NoteType): Section {
 }
 
 /** Only what was written to timelines and not retracted: a pack goes straight into a model's context. */
-function latestWrites({ db }: NoteIndex, { subject, space, within }: Place): WriteEvent[] {
+function latestWrites({ db }: NoteIndex, { subject, space, within }: Place & { subject: string }): WriteEvent[] {
   const { sql, values } = fitting({ subject, space, within });
   // The timelines go by the name that the condition uses.
-  // Each gives its own latest, so that the cost doesn't grow with the length of any.
-  const latest = `SELECT json FROM events WHERE seq IN (
-      SELECT entry.seq FROM timelines AS notes CROSS JOIN events AS entry ON entry.seq IN (
-        SELECT seq FROM events INDEXED BY events_by_timeline WHERE timeline = notes.id AND retracted IS NULL
-        ORDER BY seq DESC LIMIT ${limits.recallEventsMax}
-      ) WHERE ${sql} ORDER BY entry.seq DESC LIMIT ${limits.recallEventsMax}
-    ) ORDER BY seq DESC`;
-  return db.all<{ json: string }>(latest, ...values).map(({ json }) => JSON.parse(json));
+  const latest = `SELECT json FROM events INDEXED BY events_by_subject
+    WHERE subject = ? AND +timeline IN (SELECT id FROM timelines AS notes WHERE ${sql}) AND retracted IS NULL
+    ORDER BY seq DESC LIMIT ${limits.recallEventsMax}`;
+  return db.all<{ json: string }>(latest, subject, ...values).map(({ json }) => JSON.parse(json));
 }
