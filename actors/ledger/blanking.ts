@@ -31,15 +31,17 @@ export function sameButForErasure(a: LedgerEvent, b: LedgerEvent): boolean {
 /** Late readings and retracted entries can stand between a fact and the state event that replaced it. */
 const followersMax = 20;
 
+/** True of every state event that has an `old`, and of a value that happens to hold the same text. */
+export const mayHaveOld = `instr(json, '"old":') > 0`;
+
 const withOld = (select: string): string =>
-  `SELECT json FROM (${select} LIMIT ${followersMax}) AS near CROSS JOIN events USING (seq) WHERE instr(json, '"old":')`;
+  `SELECT json FROM (${select} LIMIT ${followersMax}) AS near CROSS JOIN events USING (seq) WHERE ${mayHaveOld}`;
 
 const nextInTime = `SELECT seq FROM events INDEXED BY open_starts
   WHERE timeline = ?1 AND until IS NULL AND (starts, seq) > (?2, ?3) ORDER BY starts, seq`;
 
-const nextRecorded = `SELECT seq FROM (
-  SELECT seq, timeline FROM events INDEXED BY events_by_subject WHERE subject = ?4 AND seq > ?3 ORDER BY seq
-  LIMIT ${10 * followersMax}) WHERE timeline = ?1`;
+const nextRecorded = `SELECT seq FROM events INDEXED BY olds
+  WHERE timeline = ?1 AND seq > ?3 AND ${mayHaveOld} ORDER BY seq`;
 
 const previousInTime = `SELECT json FROM events INDEXED BY open_starts
   WHERE timeline = ?1 AND until IS NULL AND (starts, seq) < (?2, (SELECT seq FROM events WHERE id = ?3))
@@ -47,9 +49,9 @@ const previousInTime = `SELECT json FROM events INDEXED BY open_starts
 
 /** The state events whose `old` tells of a fact: the one that follows it, and others nearby that repeat its value. */
 export function echoesOf(db: Database, fact: { event: WriteEvent; seq: number; timeline: number }): string[] {
-  const { event: { factId, subject, value, validFrom }, seq, timeline } = fact;
+  const { event: { factId, value, validFrom }, seq, timeline } = fact;
   const sql = `${withOld(nextInTime)} UNION ${withOld(nextRecorded)}`;
-  return db.all<{ json: string }>(sql, timeline, validFrom, seq, subject).flatMap(({ json }) => {
+  return db.all<{ json: string }>(sql, timeline, validFrom, seq).flatMap(({ json }) => {
     const follower: WriteEvent = JSON.parse(json);
     const old = follower.state?.old;
     if (old === undefined) return [];

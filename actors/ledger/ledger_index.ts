@@ -2,7 +2,7 @@ import { limits } from "../../streams/limits.ts";
 import { refuse } from "../refusal.ts";
 import { blanksSchema, noteBlank } from "../runtime/blanks.ts";
 import type { Database } from "../runtime/database.ts";
-import { blanked, withoutOld } from "./blanking.ts";
+import { blanked, mayHaveOld, withoutOld } from "./blanking.ts";
 import type { Outcome } from "./command.ts";
 import type { StoredFact } from "./decide.ts";
 import {
@@ -37,6 +37,7 @@ export const ledgerSchema = `
   CREATE UNIQUE INDEX events_by_id ON events (id);
   CREATE INDEX events_by_subject ON events (subject, seq, timeline);
   CREATE INDEX successors ON events (timeline) WHERE about IS NOT NULL;
+  CREATE INDEX olds ON events (timeline) WHERE ${mayHaveOld};
   CREATE INDEX events_about ON events (about) WHERE about IS NOT NULL;
   CREATE INDEX open_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NULL;
   CREATE INDEX bounded_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NOT NULL;

@@ -103,6 +103,16 @@ Deno.test("forgetting a fact", async (t) => {
     assertEquals((await ledger.asOf({ subject: "ann" })).map(({ forgotten }) => forgotten), [true, true]);
   });
 
+  await t.step("reaches a backdated state event's old, however busy the subject was in between", async () => {
+    const { fact: { factId } } = await ledger.set({ subject: "cy", predicate: "pin", value: secretOf(5) });
+    await ledger.batch(
+      Array.from({ length: 300 }, (_, value) => ({ op: "set", subject: "cy", predicate: "n", value })),
+    );
+    await ledger.stateEvent({ subject: "cy", slot: "pin", old: secretOf(5), new: "late", validFrom: 0 });
+    await ledger.forget({ factId, reason: "r" });
+    assertEquals(filesHolding(dataDir, secretOf(5)), []);
+  });
+
   await t.step("the statement verifies, and no changed one does", async () => {
     const { statement, signature } = signed;
     const { publicKey } = await api.call("signingKey", {});
