@@ -31,17 +31,17 @@ export function sameButForErasure(a: LedgerEvent, b: LedgerEvent): boolean {
 /** Late readings and retracted entries can stand between a fact and the state event that replaced it. */
 const followersMax = 20;
 
-/** True of every state event that has an `old`, and of a value that happens to hold the same text. */
-export const mayHaveOld = `instr(json, '"old":') > 0`;
+/** The state events that have an `old`. A partial index would search the text of every event, a fifth of a rebuild. */
+export const oldsSchema =
+  "CREATE TABLE olds (timeline INTEGER, seq INTEGER, PRIMARY KEY (timeline, seq)) WITHOUT ROWID;";
 
 const withOld = (select: string): string =>
-  `SELECT json FROM (${select} LIMIT ${followersMax}) AS near CROSS JOIN events USING (seq) WHERE ${mayHaveOld}`;
+  `SELECT json FROM (${select} LIMIT ${followersMax}) AS near CROSS JOIN events USING (seq) WHERE instr(json, '"old":')`;
 
 const nextInTime = `SELECT seq FROM events INDEXED BY open_starts
   WHERE timeline = ?1 AND until IS NULL AND (starts, seq) > (?2, ?3) ORDER BY starts, seq`;
 
-const nextRecorded = `SELECT seq FROM events INDEXED BY olds
-  WHERE timeline = ?1 AND seq > ?3 AND ${mayHaveOld} ORDER BY seq`;
+const nextRecorded = "SELECT seq FROM olds WHERE timeline = ?1 AND seq > ?3 ORDER BY seq";
 
 const previousInTime = `SELECT json FROM events INDEXED BY open_starts
   WHERE timeline = ?1 AND until IS NULL AND (starts, seq) < (?2, (SELECT seq FROM events WHERE id = ?3))

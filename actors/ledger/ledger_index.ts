@@ -2,7 +2,7 @@ import { limits } from "../../streams/limits.ts";
 import { refuse } from "../refusal.ts";
 import { blanksSchema, noteBlank } from "../runtime/blanks.ts";
 import type { Database } from "../runtime/database.ts";
-import { blanked, mayHaveOld, withoutOld } from "./blanking.ts";
+import { blanked, oldsSchema, withoutOld } from "./blanking.ts";
 import type { Outcome } from "./command.ts";
 import type { StoredFact } from "./decide.ts";
 import {
@@ -37,7 +37,6 @@ export const ledgerSchema = `
   CREATE UNIQUE INDEX events_by_id ON events (id);
   CREATE INDEX events_by_subject ON events (subject, seq, timeline);
   CREATE INDEX successors ON events (timeline) WHERE about IS NOT NULL;
-  CREATE INDEX olds ON events (timeline) WHERE ${mayHaveOld};
   CREATE INDEX events_about ON events (about) WHERE about IS NOT NULL;
   CREATE INDEX open_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NULL;
   CREATE INDEX bounded_starts ON events (timeline, starts, seq, tx, retracted, attested, until) WHERE until IS NOT NULL;
@@ -51,7 +50,7 @@ export const ledgerSchema = `
   CREATE INDEX claims_by_age ON claims (tx);
   CREATE TABLE clock (id INTEGER PRIMARY KEY, latestTx INTEGER, ceiling INTEGER);
   CREATE TABLE policy (id INTEGER PRIMARY KEY, json TEXT);
-  ${timelinesSchema} ${marksSchema} ${provenanceSchema} ${notesSchema} ${blanksSchema}
+  ${timelinesSchema} ${marksSchema} ${provenanceSchema} ${notesSchema} ${oldsSchema} ${blanksSchema}
 `;
 
 /** A bounded entry of span k lasts at most 4^k ms, so those that cover an instant start at most that long before it. */
@@ -220,6 +219,7 @@ export class LedgerIndex {
     const sql = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)";
     const [about, attested] = [event.supersedes ?? null, event.trust === "attested" ? 1 : 0];
     this.db.append(sql, seq, event.factId, event.subject, tx, about, timeline.id, starts, until, span, attested, json);
+    if (event.state?.old !== undefined) this.db.run("INSERT INTO olds VALUES (?, ?)", timeline.id, seq);
     const spans = span === null ? timeline.spans : timeline.spans | (1 << span);
     const expires = event.ttlMs === undefined ? timeline.expires : 1;
     const traits = timeline.traits | traitsOf(event);
@@ -247,6 +247,7 @@ export class LedgerIndex {
 
   #replace(seq: number, event: Source): void {
     this.db.run("UPDATE events SET json = ? WHERE seq = ?", JSON.stringify(event), seq);
+    this.db.run("DELETE FROM olds WHERE seq = ?1 AND timeline = (SELECT timeline FROM events WHERE seq = ?1)", seq);
     noteBlank(this.db, seq, event);
   }
 
