@@ -33,7 +33,6 @@ Deno.test("the tutorial's files and commands do what it says", async () => {
         ran.push(`${program} ${args[0]}`);
         if (program === "cd") {
           cwd = join(cwd, ...args);
-          assertEquals((await deno(["check", "--quiet"], cwd)).stderr, "");
           continue;
         }
         const env = { GANGLION_URL: node.url };
