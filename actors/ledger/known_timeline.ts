@@ -69,11 +69,14 @@ export class KnownTimeline {
     const { find, skim } = searches(lane, step);
     const between = (a: number, b: number): number[] => step > 0 ? [a, b] : [b, a];
     if (!timeline.marked || txAt >= latestTx) return db.get<Point>(find, ...this.scope, afterSeq, ...between(from, to));
-    for (let count = 32, start: number | null = from; start !== null; count *= 2) {
-      const end: number = db.get<{ at: number }>(skim, timeline.id, ...between(start, to), count)?.at ?? to;
-      const found = db.get<Point>(find, ...this.scope, afterSeq, ...between(start, end));
+    const further = step > 0 ? Math.max : Math.min;
+    for (let count = 32, part: Range | null = { from, to: from }; part; count *= 2) {
+      const skimmed = db.get<{ at: number }>(skim, timeline.id, ...between(part.from, to), count)?.at ?? to;
+      // No jump can land within the bucket that the last one found, so that is scanned to its end.
+      const end: number = further(skimmed, part.to);
+      const found = db.get<Point>(find, ...this.scope, afterSeq, ...between(part.from, end));
       if (found || end === to) return found;
-      start = firstKnown(db, timeline.id, lane, { from: end + step, to }, txAt);
+      part = firstKnown(db, timeline.id, lane, { from: end + step, to }, txAt);
     }
     return undefined;
   }

@@ -82,7 +82,7 @@ function markPoint(
   }
 }
 
-/** The first instant of `range` that may hold an entry recorded by `txAt`, or null if none does. */
+/** The first part of `range`, within one smallest bucket, that may hold an entry recorded by `txAt`, or null. */
 export function firstKnown(
   db: Database,
   timeline: number,
@@ -90,9 +90,9 @@ export function firstKnown(
   range: Range,
   txAt: number,
   level = bucketSizesMs.length - 1,
-): number | null {
+): Range | null {
   const size = bucketSizesMs[level];
-  if (size === undefined) return range.from;
+  if (size === undefined) return range;
   const backwards = range.to < range.from;
   const sql = `SELECT bucket FROM marks WHERE timeline = ? AND lane = ? AND level = ? AND bucket BETWEEN ? AND ?
     AND tx <= ? ORDER BY bucket ${backwards ? "DESC" : "ASC"} LIMIT 2`;
