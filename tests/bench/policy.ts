@@ -69,11 +69,12 @@ export async function policy(bench: Bench) {
     return first.map((rate, i) => isDefaultFirst ? second[i]! / rate : rate / second[i]!);
   }
 
+  // One round's ratio is off by more than the target allows, so a slow machine must not get fewer of them.
+  const roundCount = 4 * Math.ceil(bench.settings.seconds);
   await costRatios(0);
   for (let i = 0; i < bench.settings.repeats; i++) {
     const rounds: number[][] = [];
-    const endMs = performance.now() + 2 * bench.settings.seconds * 1000;
-    while (performance.now() < endMs || rounds.length % 2 === 1) rounds.push(await costRatios(rounds.length));
+    while (rounds.length < roundCount) rounds.push(await costRatios(rounds.length));
     for (const [at, { row }] of chosen.entries()) {
       await bench.sample(row, () => median(rounds.map((each) => each[at]!)));
     }
