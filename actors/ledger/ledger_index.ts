@@ -219,7 +219,7 @@ export class LedgerIndex {
     const sql = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)";
     const [about, attested] = [event.supersedes ?? null, event.trust === "attested" ? 1 : 0];
     this.db.append(sql, seq, event.factId, event.subject, tx, about, timeline.id, starts, until, span, attested, json);
-    if (event.state?.old !== undefined) this.db.run("INSERT INTO olds VALUES (?, ?)", timeline.id, seq);
+    if (event.state?.old !== undefined) this.db.append("INSERT INTO olds VALUES (?, ?)", timeline.id, seq);
     const spans = span === null ? timeline.spans : timeline.spans | (1 << span);
     const expires = event.ttlMs === undefined ? timeline.expires : 1;
     const traits = timeline.traits | traitsOf(event);
