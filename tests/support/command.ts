@@ -44,6 +44,13 @@ export function ganglion(args: string[], options?: Options) {
   return spawnGanglion(args, options).ended;
 }
 
+/** Runs Deno itself to its end. */
+export async function deno(args: string[], cwd: string) {
+  const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args, cwd, env: { NO_COLOR: "1" } })
+    .output();
+  return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
+}
+
 /** `ganglion up` as a process that can be killed, once it is listening. */
 export async function spawnNode(dataDir: string, flags: string[] = [], options?: Options) {
   const process = spawnGanglion(["up", "--data", dataDir, "--port", "0", ...flags], options);

@@ -1,14 +1,8 @@
 import { join } from "node:path";
 import { assertEquals, assertMatch, assertStringIncludes } from "../../assert.ts";
-import { ganglion, projectFile } from "../../support/command.ts";
+import { deno, ganglion, projectFile } from "../../support/command.ts";
 import { testNode } from "../../support/node.ts";
 import { scratch } from "../../support/scratch.ts";
-
-async function deno(args: string[], cwd: string) {
-  const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args, cwd, env: { NO_COLOR: "1" } })
-    .output();
-  return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
-}
 
 /** In what a command is said to print, three dots stand for anything. */
 const patternOf = (shown: string) => new RegExp(`^${shown.trim().split("...").map(RegExp.escape).join("[^]*")}$`);
