@@ -56,7 +56,8 @@ export async function* inStepOrder(feeds: readonly Feed[]): AsyncGenerator<RowBa
     for await (const { rows } of inFileOrder(feed)) {
       for (const row of rows) {
         row.time = times.getOrInsertComputed(row.body, () => new StepTimes()).of(row.time, nowMs);
-        insert.run(row.time, serialize(row));
+        // JSON takes a fifth of the time, but can't hold bytes.
+        insert.run(row.time, row.readings.some(({ blob }) => blob) ? serialize(row) : JSON.stringify(row));
       }
       total += rows.length;
     }
@@ -65,7 +66,7 @@ export async function* inStepOrder(feeds: readonly Feed[]): AsyncGenerator<RowBa
 
   let [rows, given]: [FeedRow[], number] = [[], 0];
   for (const { row } of spool.prepare("SELECT row FROM rows ORDER BY time, rowid").iterate()) {
-    if (row instanceof Uint8Array) rows.push(deserialize(row));
+    rows.push(row instanceof Uint8Array ? deserialize(row) : JSON.parse(String(row)));
     if (++given % batchRowsMax > 0 && given < total) continue;
     yield { rows, fraction: given / total };
     rows = [];
