@@ -21,8 +21,9 @@ export function compareText(a: string, b: string): number {
 
 /** A test for names against a glob: `*` is any run of characters, `?` is any one, and `\` makes the next literal. */
 export function globMatcher(glob: string): (name: string) => boolean {
-  if (glob === "*") return () => true;
-  const [tokens, prefix] = [tokensOf(glob), globPrefix(glob)];
+  const prefix = globPrefix(glob);
+  if (glob === `${prefix}*`) return (name) => name.startsWith(prefix);
+  const tokens = tokensOf(glob);
   return (name) => name.startsWith(prefix) && matches(tokens, [...name]);
 }
 

@@ -46,7 +46,8 @@ export class StepTaker {
       await this.bodies.swept();
       const isRepeat = this.#hasTaken(step);
       const involved = await this.#handOut(order, isRepeat ? [] : await looksFor(order, this.watchers, this.bodies));
-      await this.settled(isRepeat ? this.#recordedWithMail() : involved);
+      const awaited = isRepeat ? this.#recordedWithMail() : involved;
+      if (awaited.length > 0) await this.settled(awaited);
       return this.home.held.ofStep(step.tag.n);
     });
   }
@@ -55,7 +56,7 @@ export class StepTaker {
     const { held, index, pending, context } = this.home;
     const over: StepEntry = { ...step, over: true };
     this.#obey(conductor, over);
-    held.releaseBefore(step.tag.n + 1);
+    held.releaseBefore(step.tag.n + 1, { isEnd: true });
     if (index.lastStep && !index.lastStep.over) pending.add(over);
     context.wake();
   }

@@ -1,3 +1,4 @@
+import { Cache } from "../../runtime/cache.ts";
 import type { Batch, Database } from "../../runtime/database.ts";
 import type { LedgerEvent, Origin, ReadEntry, Reader } from "../model/entry.ts";
 
@@ -43,10 +44,14 @@ export function authorOf({ actor, receipt: { tick, session } }: Origin): { reade
 
 /** What the index holds of who read what, and of who wrote what after that. */
 export class ProvenanceTables {
+  /** Asking the table would put each commit's reads into it on their own. */
+  readonly #lastSteps = new Cache<string, number>();
+
   constructor(private readonly db: Database) {}
 
   storeRead({ reader, step, ids }: ReadEntry): void {
     const key = readerKey(reader);
+    if (ids.length > 0) this.#lastSteps.set(key, Math.max(this.lastStep(key), step));
     for (const id of ids) this.db.append(readRows, id, key, step);
   }
 
@@ -59,8 +64,8 @@ export class ProvenanceTables {
 
   /** The step of a reader's last read, or 0. */
   lastStep(key: string): number {
-    return this.db.value<number>("SELECT max(step) FROM reads WHERE reader = ?", key) ??
-      0;
+    const sql = "SELECT max(step) FROM reads WHERE reader = ?";
+    return this.#lastSteps.obtain(key, () => this.db.value<number>(sql, key) ?? 0);
   }
 
   /** Whether a reader is known to have read `id` at a step from `from` to `to`. */
