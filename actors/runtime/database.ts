@@ -35,6 +35,8 @@ interface Prepared {
 
 /** A statement opens a cursor on each of its table's indexes, which costs more than the row that it then inserts. */
 const rowsAtOnce = [128, 16, 4, 1] as const;
+/** No more of the rows that are given to `append` wait for one batch. */
+export const waitingRowsMax = rowsAtOnce[0];
 
 /**
  * The SQLite file behind an index. It is a cache, and is tuned as one: a transaction stays open across many journal
@@ -74,7 +76,7 @@ export class Database implements Disposable {
   /** Inserts one row, soon. */
   append(batch: Batch, ...values: SqlValue[]): void {
     const backlog = this.#backlog(batch);
-    if (backlog.values.push(...values) === batch.columns * rowsAtOnce[0]) this.#insert(backlog);
+    if (backlog.values.push(...values) === batch.columns * waitingRowsMax) this.#insert(backlog);
   }
 
   /** The same, but of several rows with one `key` only the last is written, and only its `values` are made. */
@@ -98,6 +100,12 @@ export class Database implements Disposable {
   /** The first column of the first row, unless that is NULL. */
   value<Value>(sql: string, ...values: SqlValue[]): Value | undefined {
     return (this.#query(sql, values).statement.get(...values)?.[0] ?? undefined) as Value | undefined;
+  }
+
+  /** Whether a query finds anything among the rows that have gone in. Those that wait go on waiting. */
+  findsEarlier(sql: string, ...values: SqlValue[]): boolean {
+    this.#assertWhole();
+    return this.#prepared(sql).statement.get(...values) !== undefined;
   }
 
   column<Value>(sql: string, ...values: SqlValue[]): Value[] {

@@ -22,13 +22,14 @@ import {
   type WriteEvent,
 } from "../model/entry.ts";
 import { ItemIndex, itemsSchema } from "../search/item_index.ts";
-import { IdBounds } from "./id_bounds.ts";
 import { addToBuckets, bucketedLengthMin, bucketsSchema, entriesOf } from "../facts/buckets.ts";
 import { NoteIndex, notesSchema } from "../notes/note_index.ts";
 import { provenanceSchema, ProvenanceTables } from "../provenance/tables.ts";
 import { numberOf } from "../facts/sweep.ts";
 import { Timelines, timelinesSchema, traitsOf } from "../facts/timelines.ts";
 import { Keys, keysSchema } from "./keys.ts";
+import { KnownIds } from "./known_ids.ts";
+import { LastSights } from "./last_sights.ts";
 import { Mutes, mutesSchema } from "./mutes.ts";
 import { RecentTouches } from "./recent_touches.ts";
 import { applySalt, blankSalts, saltsSchema } from "./salts.ts";
@@ -95,12 +96,13 @@ export interface Recorded {
 /** The events of one shard's subjects, folded into tables. */
 export class LedgerIndex {
   readonly timelines: Timelines;
-  readonly #ids: IdBounds;
+  readonly #ids: KnownIds;
   readonly provenance: ProvenanceTables;
   readonly notes: NoteIndex;
   readonly items: ItemIndex;
   readonly mutes: Mutes;
   readonly recent: RecentTouches;
+  readonly sights = new LastSights();
   readonly keys: Keys;
   /** The journal position of the last event. */
   end: number;
@@ -111,7 +113,7 @@ export class LedgerIndex {
   erasures = 0;
 
   constructor(readonly db: Database) {
-    this.#ids = new IdBounds(db);
+    this.#ids = new KnownIds(db);
     this.timelines = new Timelines(db);
     this.provenance = new ProvenanceTables(db);
     this.notes = new NoteIndex(db);
@@ -143,12 +145,7 @@ export class LedgerIndex {
       case "refused":
         return this.#storeRefusal(entry);
       default:
-        this.store(entry, position, json);
-        if (entry.kind === "forget") this.erasures++;
-        this.#ids.note(keyOf(entry));
-        this.recent.note(entry, position);
-        this.end = position;
-        this.#advance(entry.txTime, entry.txTime);
+        return this.#applyEvent(entry, position, json);
     }
   }
 
@@ -182,7 +179,7 @@ export class LedgerIndex {
 
   /** What came of a command, or undefined if this shard has not seen it. */
   outcome(id: string): Outcome | undefined {
-    if (this.#ids.isBeyond(id)) return undefined;
+    if (this.#ids.isNew(id)) return undefined;
     const row = this.db.get<{ json: string; code: null } | { json: string; code: Parameters<typeof refuse>[0] }>(
       "SELECT json, NULL AS code FROM events WHERE id = ?1 UNION ALL SELECT message, code FROM refusals WHERE id = ?1",
       id,
@@ -241,6 +238,16 @@ export class LedgerIndex {
     return this.db.document("SELECT json FROM policy") ?? { kind: "policy", revision: 0, source: null };
   }
 
+  #applyEvent(event: LedgerEvent, position: number, json: string = JSON.stringify(event)): void {
+    this.store(event, position, json);
+    if (event.kind === "forget") this.erasures++;
+    this.#ids.note(keyOf(event), "event");
+    this.recent.note(event, position);
+    this.sights.note(event, position, json.length);
+    this.end = position;
+    this.#advance(event.txTime, event.txTime);
+  }
+
   #held<Event extends LedgerEvent>(key: string, is: (event: LedgerEvent) => event is Event): Held<Event> | undefined {
     const held = this.event(key);
     return held && is(held.event) ? { ...held, event: held.event } : undefined;
@@ -252,7 +259,7 @@ export class LedgerIndex {
 
   /** Each new refusal drops up to two that are no longer needed, so the table shrinks again after a flood. */
   #storeRefusal({ commandId, refused, message, txTime }: RefusedEntry): void {
-    this.#ids.note(commandId);
+    this.#ids.note(commandId, "refusal");
     const insert = "REPLACE INTO refusals VALUES (NULL, ?, ?, ?, ?)";
     const n = Number(this.db.run(insert, commandId, refused, message, txTime).lastInsertRowid);
     const drop = "DELETE FROM refusals WHERE n <= min(?, (SELECT min(n) FROM refusals) + 1) AND tx < ?";

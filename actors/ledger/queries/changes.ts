@@ -9,7 +9,7 @@ import type { Timeline } from "../facts/timelines.ts";
 import type { LedgerIndex } from "../index/ledger_index.ts";
 import { type Scoped, scopeTest } from "../model/scope.ts";
 import type { Change, Viewpoint, Watch } from "../model/watch.ts";
-import { type Happening, type LastSights, type PlacedChange, TimelineWalk } from "./timeline_walk.ts";
+import { type Happening, type PlacedChange, TimelineWalk } from "./timeline_walk.ts";
 
 export interface ChangesQuery extends Scoped {
   watches: Watch[];
@@ -47,7 +47,6 @@ const eventsOfTimeline = `SELECT seq, tx, octet_length(json) AS bytes FROM event
 
 export async function changesOf(
   index: LedgerIndex,
-  lastSights: LastSights,
   query: ChangesQuery,
 ): Promise<Changes | Refusal> {
   const { from, stepByStep } = query;
@@ -60,13 +59,10 @@ export async function changesOf(
   let bytes = 0;
   for (const { timeline, watch, events } of all) {
     if (pacer.isDue) await pacer.rest();
-    const walk = new TimelineWalk(index, lastSights, timeline, watch.trust, from ?? formerViewOf(timeline, query), to);
+    const walk = new TimelineWalk(index, timeline, watch.trust, from ?? formerViewOf(timeline, query), to);
     if (from && stepByStep) {
       for (const _ of walk.stepByStep(events.filter(({ seq }) => seq <= to.seq))) if (pacer.isDue) await pacer.rest();
-    } else {
-      const last = `${eventsOfTimeline} ORDER BY seq DESC LIMIT 1`;
-      walk.atOnce(index.db.get<Happening>(last, timeline.subject, from?.seq ?? 0, to.seq, timeline.id));
-    }
+    } else walk.atOnce(lastEventOn(index, timeline, from?.seq ?? 0, to.seq));
     for (const change of walk.changes) {
       placed.push(change);
       bytes += change.bytes;
@@ -77,6 +73,12 @@ export async function changesOf(
   }
   placed.sort((a, b) => a.validAt - b.validAt || a.seq - b.seq);
   return { changes: placed.map(({ change }) => change), reached: to, turns };
+}
+
+function lastEventOn({ db, sights }: LedgerIndex, timeline: Timeline, after: number, to: number): number {
+  const sql = `${eventsOfTimeline} ORDER BY seq DESC LIMIT 1`;
+  return sights.lastEventOn(timeline, after, to) ?? db.value<number>(sql, timeline.subject, after, to, timeline.id) ??
+    0;
 }
 
 /** Every viewpoint has all the events of its transaction time, so it needs no position. */

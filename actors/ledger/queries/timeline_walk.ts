@@ -1,9 +1,9 @@
 import { sameJson } from "../../../streams/base/json.ts";
 import { limits } from "../../../streams/base/limits.ts";
-import type { Cache } from "../../runtime/cache.ts";
 import { KnownTimeline } from "../facts/known_timeline.ts";
 import { type Stretch, stretches } from "../facts/rule.ts";
 import { publicTimelineId, type Timeline } from "../facts/timelines.ts";
+import type { Sight } from "../index/last_sights.ts";
 import type { LedgerIndex } from "../index/ledger_index.ts";
 import type { Muted } from "../index/mutes.ts";
 import type { LedgerEvent, Trust } from "../model/entry.ts";
@@ -14,19 +14,6 @@ export interface Happening {
   seq: number;
   tx: number;
 }
-
-/** A timeline from one viewpoint. */
-interface Sight extends Viewpoint {
-  stretch?: Stretch;
-  /** The next valid time at which it looks different. */
-  turnsAt: number;
-}
-
-/** Where the last walks along a shard's timelines have ended, which is mostly where the next ones begin. */
-export type LastSights = Cache<string, Sight>;
-
-/** Larger values are read again. */
-const keptBytesMax = 2_000;
 
 /** A change, with what orders it among those of other timelines. */
 export interface PlacedChange extends Viewpoint {
@@ -50,14 +37,13 @@ export class TimelineWalk {
   /** Without `from`, the watcher has heard nothing yet. */
   constructor(
     private readonly index: LedgerIndex,
-    private readonly lastSights: LastSights,
     private readonly timeline: Timeline,
     private readonly trust: Trust | undefined,
     private readonly from: Viewpoint | null,
     private readonly to: Viewpoint,
   ) {
     this.#mutes = from ? index.mutes.of(timeline.id, from.seq, to.seq) : [];
-    this.#sight = from ? this.#recall(from) ?? this.#look(from) : { ...to, turnsAt: Infinity };
+    this.#sight = from ? this.#look(from) : { ...to, turnsAt: Infinity };
     const mute = from && this.#muteOn(this.#sight);
     this.#isUnsure = from !== null && (mute?.crossed ?? Infinity) <= from.seq;
     const before = mute && { seq: mute.began - 1, txAt: mute.tx - 1, validAt: Math.min(from.validAt, mute.tx - 1) };
@@ -82,12 +68,12 @@ export class TimelineWalk {
     yield* this.#passTime(this.to.validAt);
   }
 
-  /** Only what has come of it all. `last` is the last event on the way. */
-  atOnce(last?: Happening): void {
+  /** Only what has come of it all. `last` is the position of the last event on the way, or 0. */
+  atOnce(last: number): void {
     const ended = this.#endedMutes();
     // Of a mute that it was in already, nothing says what the watcher had heard before.
     const always = ended.some((mute) => mute.always === 1 || mute.began <= (this.from?.seq ?? 0));
-    const cause = Math.max(last?.seq ?? 0, ...ended.map((mute) => mute.ended ?? 0));
+    const cause = Math.max(last, ...ended.map((mute) => mute.ended ?? 0));
     this.#moveTo(this.to, cause > 0 ? cause : undefined, always);
   }
 
@@ -100,7 +86,8 @@ export class TimelineWalk {
 
   #moveTo(viewpoint: Viewpoint, causeSeq: number | undefined, always: boolean): void {
     const sight = this.#sight = this.#look(viewpoint);
-    if ((sight.stretch?.bytes ?? 0) <= keptBytesMax) this.lastSights.set(this.#name, sight);
+    const { index, timeline, trust } = this;
+    index.sights.keep({ timeline, trust, sight, isLatest: sight.seq >= index.end && sight.txAt >= index.latestTx });
     const [was, is] = [this.#heard, this.#believed(sight)];
     const isSame = was && is ? sameJson(was.event.value, is.event.value) : was === is;
     if (this.#muteOn(sight) || (isSame && !always && !this.#isUnsure)) return;
@@ -141,17 +128,9 @@ export class TimelineWalk {
       : undefined;
   }
 
-  /** An erasure changes what was seen. */
-  get #name(): string {
-    return `${this.timeline.id} ${this.trust} ${this.index.erasures}`;
-  }
-
-  #recall({ seq, txAt, validAt }: Viewpoint): Sight | undefined {
-    const sight = this.lastSights.get(this.#name);
-    return sight?.seq === seq && sight.txAt === txAt && sight.validAt === validAt ? sight : undefined;
-  }
-
   #look(viewpoint: Viewpoint): Sight {
+    const recalled = this.index.sights.recall(this.timeline, this.trust, viewpoint);
+    if (recalled) return recalled;
     const { seq: seqMax, txAt, validAt } = viewpoint;
     const known = new KnownTimeline(this.index, this.timeline, {
       txAt,

@@ -1,5 +1,4 @@
 import type { Refusal } from "../../../streams/base/refusal.ts";
-import { Cache } from "../../runtime/cache.ts";
 import { Pacer } from "../../runtime/paging.ts";
 import type { ShardContext } from "../../runtime/shard_kind.ts";
 import type { LedgerClock } from "../index/clock.ts";
@@ -7,7 +6,6 @@ import type { LedgerIndex } from "../index/ledger_index.ts";
 import type { Touched } from "../index/recent_touches.ts";
 import type { LedgerPoint } from "../model/watch.ts";
 import { type Changes, changesOf, type ChangesQuery } from "./changes.ts";
-import type { LastSights } from "./timeline_walk.ts";
 import { lastPosition, mayBeTouched, type Sieve, touchedIn } from "./touched.ts";
 
 export interface WatchQueries {
@@ -22,7 +20,6 @@ export interface WatchQueries {
 }
 
 const patienceMs = 5_000;
-const sightsKeptMax = 2_000;
 
 /** `settle` resolves once the answers at a transaction time are final. */
 export function watchQueries(
@@ -31,8 +28,6 @@ export function watchQueries(
   context: ShardContext,
   settle: (txAt: number) => Promise<void>,
 ): WatchQueries {
-  const lastSights: LastSights = new Cache(sightsKeptMax);
-
   /** The last write's time is final as it is, while a later one may have to wait for a ceiling. */
   async function pointAt(earliestTx: number): Promise<LedgerPoint> {
     const txAt = Math.max(index.latestTx, earliestTx);
@@ -69,7 +64,7 @@ export function watchQueries(
       const pacer = new Pacer(context.clock);
       for (const query of queries) {
         if (pacer.isDue) await pacer.rest();
-        answers.push(await changesOf(index, lastSights, query));
+        answers.push(await changesOf(index, query));
       }
       return answers;
     },
