@@ -104,7 +104,7 @@ class CognetShard implements Actors<CognetMessage, CognetEntry, CognetQueries> {
       return new Runner(cognet, home, new Answers(setting, home, outbox, this.#drafts), outbox, setting.sandboxes);
     });
     const watching = new LiveWatching(home, bodies, watchers, () => lockstep.passOnChanges());
-    const progress = progressQueries(home, bodies, watching);
+    const progress = progressQueries(home, bodies, watching, () => lockstep.delivered());
     const settled = (ids: string[]): Promise<boolean> => progress.settled({ bodies: ids });
     const lockstep: Lockstep = new Lockstep({ home, bodies, watchers, ledger, cognets, settled });
     this.#retention = new Retention(index, context, setting.retainMs);

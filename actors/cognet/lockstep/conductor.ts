@@ -34,9 +34,15 @@ export class Conductor {
     addAbortListener(context.signal, () => this.#pause?.end());
   }
 
-  async conduct(rows: Row[]): Promise<void> {
+  /** Without rows it leaves a step alone that a crash has cut in two, unless it `mustFinish` that. */
+  async conduct(rows: Row[], mustFinish = false): Promise<void> {
     const { clock, signal } = this.context;
-    while (!await this.#inTurn(() => this.#run(rows))) await clock.sleep(limits.attemptMs / 2, signal);
+    while (!await this.#inTurn(() => this.#run(rows, mustFinish))) await clock.sleep(limits.attemptMs / 2, signal);
+  }
+
+  /** A run that is under way gets there by itself, and one that isn't takes a turn. */
+  stepDelivered(n: number): Promise<void> {
+    return Promise.race([this.#stepper.delivered(n), this.conduct([], true)]);
   }
 
   /** Takes a turn in which no run goes on, until `resume`. A pause of another id ends. */
@@ -65,13 +71,13 @@ export class Conductor {
   }
 
   /** False if it must wait, because the sender of another run that a crash has cut short may still come back. */
-  async #run(rows: Row[]): Promise<boolean> {
+  async #run(rows: Row[], mustFinish: boolean): Promise<boolean> {
     const unfinished = await this.#recover();
     const instants = rows.length > 0 ? await this.#instantsOf(rows) : [];
     if (unfinished) {
       const isFirst = unfinished.step.tag.microstep === 0 && unfinished.step.tag.time === instants[0]?.time;
       if (unfinished.lacksRows && !isFirst) {
-        if (instants.length === 0) return true;
+        if (instants.length === 0 && !mustFinish) return true;
         const nowMs = this.context.clock.monotonicMs();
         if (nowMs - (this.#cutSinceMs ??= nowMs) < limits.outageMsMax) return false;
       }

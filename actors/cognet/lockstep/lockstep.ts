@@ -36,6 +36,7 @@ export class Lockstep {
     this.queries = {
       lockstepOf: (ids) => this.#lockstepOf(ids),
       conduct: (rows) => conductor?.conduct(rows) ?? cognets.ask(conductorPartition, "conduct", rows),
+      stepDelivered: (n) => conductor?.stepDelivered(n) ?? cognets.ask(conductorPartition, "stepDelivered", n),
       pauseRuns: (id) => conductor?.pause(id) ?? cognets.ask(conductorPartition, "pauseRuns", id),
       resumeRuns: (id) => conductor?.resume(id) ?? false,
       standings: (sources) =>
@@ -50,6 +51,12 @@ export class Lockstep {
     };
   }
 
+  /** Resolves once the ledger has all that is read and written in the step that is under way, if one is. */
+  async delivered(): Promise<void> {
+    const step = this.#steps.openStep;
+    if (step) await this.queries.stepDelivered(step.tag.n);
+  }
+
   /** Asks for a run without readings, if a watcher on a recorded body has something to hear that no run is about to tell. */
   passOnChanges(): void {
     const { home: { context, rerun }, bodies, watchers, cognets } = this.parts;
@@ -60,7 +67,7 @@ export class Lockstep {
         leads.some(({ areOpen }) => areOpen) && typeof bodies.recordedTime(body) === "number"
       );
       if (!isOwed) return;
-      if (this.#steps.isInRun) return this.passOnChanges();
+      if (this.#steps.openStep) return this.passOnChanges();
       cognets.ask(conductorPartition, "conduct", []).catch((error) =>
         error instanceof Unavailable ? this.passOnChanges() : context.fail(error)
       );

@@ -28,6 +28,8 @@ export interface LockstepQueries {
   lockstepOf(bodies: string[]): Promise<{ recorded: string[]; isNeeded: boolean }>;
   /** Plays the rows, and resolves when all that follows from them is done. Without any, it passes on outside changes. */
   conduct(rows: Row[]): Promise<void>;
+  /** Resolves once the ledger has what was read and written in the steps up to this one. */
+  stepDelivered(n: number): Promise<void>;
   /** Resolves between two runs, and lets no other begin. Only the conductor's shard can be asked these two. */
   pauseRuns(id: string): Promise<Pause>;
   /** False if the pause didn't last, as when the conductor has moved. */

@@ -27,9 +27,9 @@ export class StepTaker {
     this.#last = home.index.lastStep;
   }
 
-  /** Whether a run is under way, as far as it knows. */
-  get isInRun(): boolean {
-    return this.#last !== undefined && !this.#last.over;
+  /** The last step of a run that is under way, as far as it knows. */
+  get openStep(): StepEntry | undefined {
+    return this.#last?.over ? undefined : this.#last;
   }
 
   submit(conductor: string): Promise<{ step?: StepEntry; isTaken: boolean }> {

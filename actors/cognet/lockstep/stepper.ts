@@ -1,3 +1,4 @@
+import { Condition } from "../../../streams/base/condition.ts";
 import { Unavailable } from "../../../streams/base/failure.ts";
 import type { LedgerReader } from "../../ledger/client/ledger_reader.ts";
 import { DirectWriter } from "../../ledger/client/direct_writer.ts";
@@ -35,6 +36,9 @@ export type Bystanders = (tag: Tag) => Promise<{ news: News[]; hasEffects: boole
 export class Stepper {
   last: StepEntry | undefined;
   readonly #writer: DirectWriter;
+  /** The ledger has all of the steps up to this one. */
+  #deliveredUpTo = 0;
+  readonly #progress = new Condition();
   /** Where the ledger stood behind the last step, if that was of this run. */
   #points: LedgerPoint[] | null = null;
 
@@ -71,7 +75,13 @@ export class Stepper {
 
   async endRun(): Promise<void> {
     const { last: step, id: conductor } = this;
-    if (step) await this.askAll((partition) => this.shards.ask(partition, "endRun", { conductor, step }));
+    if (!step) return;
+    this.#noteDelivered(step);
+    await this.askAll((partition) => this.shards.ask(partition, "endRun", { conductor, step }));
+  }
+
+  async delivered(n: number): Promise<void> {
+    await this.#progress.until(() => this.#deliveredUpTo >= n);
   }
 
   routed<Item extends { body: string }>(items: Item[]): Map<number, Item[]> {
@@ -89,6 +99,7 @@ export class Stepper {
       this.last = step;
       const parcels = await this.#order(step, rows, news);
       [rows, news] = [[], await this.#deliver(parcels)];
+      this.#noteDelivered(step);
       const others = await this.bystanders?.(step.tag);
       if (others?.news.length) news = [...news, ...others.news].sort((a, b) => compareKeys(senderOf(a), senderOf(b)));
       if (others?.isIdle && news.length === 0) return;
@@ -116,6 +127,11 @@ export class Stepper {
     parcels.sort((a, b) => compareKeys([a.cognet, a.body, a.tick], [b.cognet, b.body, b.tick]));
     const [complaints] = await Promise.all([deliverWrites(this.#writer, parcels), deliverReads(this.#writer, parcels)]);
     return [...complaints, ...parcels.flatMap(messagesOf)];
+  }
+
+  #noteDelivered({ tag }: StepEntry): void {
+    this.#deliveredUpTo = tag.n;
+    this.#progress.notify();
   }
 
   #ledgerPoints(): Promise<LedgerPoint[]> {

@@ -37,7 +37,12 @@ export interface ProgressQueries {
 /** A deploy does not wait longer for its watchers to begin, as the ledger may be down. */
 const welcomeMsMax = 10_000;
 
-export function progressQueries({ context, pending }: Home, bodies: Bodies, watching: LiveWatching): ProgressQueries {
+export function progressQueries(
+  { context, pending }: Home,
+  bodies: Bodies,
+  watching: LiveWatching,
+  stepDelivered: () => Promise<void>,
+): ProgressQueries {
   const runners = (cognet?: string): Runner[] =>
     bodies.cognets.values().filter(({ name }) => (cognet ?? name) === name).map(({ runner }) => runner).toArray();
 
@@ -105,7 +110,7 @@ export function progressQueries({ context, pending }: Home, bodies: Bodies, watc
       await handled(instances, patienceMs);
       await context.until(() => reading.every(({ instance, tick }) => instance.readingTick !== tick));
       await context.flush();
-      await Promise.all(runners().map(({ outbox }) => outbox.delivered()));
+      await Promise.all([stepDelivered(), ...runners().map(({ outbox }) => outbox.delivered())]);
     },
 
     lag: () =>

@@ -1,7 +1,9 @@
+import { within } from "../../../../streams/base/condition.ts";
 import { assertEquals } from "../../../assert.ts";
 import { eventually } from "../../../support/eventually.ts";
 import { doors, testNode } from "../../../support/node.ts";
-import { deployPlain, t0, watching } from "../rig.ts";
+import { deployPlain, instanceOn, loopbackService, summing, t0, watching } from "../rig.ts";
+import { roomParts } from "./building.ts";
 
 Deno.test("trust, why, blast and a cascade follow a change and then a message through a run", async () => {
   await using server = await testNode();
@@ -45,4 +47,30 @@ Deno.test("trust, why, blast and a cascade follow a change and then a message th
     assertEquals(told, ["sound", "poison", "retract", "sound"]);
   });
   assertEquals(await believed(), sound);
+});
+
+Deno.test("a cascade takes back a write that a run still holds, because its step isn't over", async () => {
+  const gate = Promise.withResolvers<void>();
+  await using service = loopbackService(() => gate.promise.then(() => 0));
+  await using node = await testNode({ config: { services: { gate: { kind: "http", url: service.url } } } });
+  for (const id of ["floor", "floor/room", "slow"]) await node.client.declare({ id, clock: "recorded", senses: [] });
+  const rooms = [{ subjects: "floor/*" }];
+  await deployPlain(node, "room", roomParts, "", "floor/room");
+  await deployPlain(node, "floor", watching(rooms, summing("sum")), "", "floor");
+  await deployPlain(node, "slow", watching(rooms, "await services.gate.call(0)").replace("{", '{ uses: ["gate"],'));
+  const run = node.client.publish({ body: "floor/room", channel: "/power", values: [9_999], time: t0 });
+  await eventually(async () =>
+    assertEquals([await instanceOn(node, "floor").said(), service.requests], [[9_999], [0]])
+  );
+
+  const [{ factId }] = await node.ledger.asOf({ subject: "floor/room" });
+  const cascade = node.api.call("retractFact", { factId, reason: "poison", cascade: "possible" });
+  // That is longer than a cascade waits for ticks.
+  await within(6_000, cascade.then(() => {}));
+  gate.resolve();
+  await Promise.all([run, cascade]);
+  await eventually(async () => {
+    const events = await node.ledger.events({ subject: "floor" });
+    assertEquals(events.map((event) => "fact" in event ? event.fact.value : event.kind), [9_999, "retract", 0]);
+  });
 });
