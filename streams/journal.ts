@@ -32,6 +32,11 @@ export interface Commit<Entry> {
   abandoned?: number[];
 }
 
+export interface RecordText {
+  seq: number;
+  text: string;
+}
+
 /** One JetStream message. A commit that doesn't fit in one has `more` on all its records but the last. */
 interface JournalRecord<Entry> {
   v: number;
@@ -57,6 +62,16 @@ export class Journal<Entry> {
   /** One that `isThrowaway` is never read, and only gives its entries their positions. */
   constructor(readonly log: LogClient, private readonly records: JournalRecords, readonly isThrowaway = false) {
     this.stream = records.stream;
+  }
+
+  get name(): string {
+    return this.stream.name;
+  }
+
+  /** Roughly how much lies behind record `after`. */
+  async bytesBehind(after: number): Promise<number> {
+    const [last, { messages, bytes }] = await Promise.all([this.lastSeq(), this.stream.size()]);
+    return bytes * Math.min((last - after) / Math.max(messages, 1), 1);
   }
 
   async lastSeq(): Promise<number> {
@@ -107,21 +122,8 @@ export class Journal<Entry> {
 
   /** The commits in the records behind `after`, up to `to`. One whose writer died half-way is left out. */
   async *read(after: number, to: number): AsyncGenerator<Commit<Entry>[]> {
-    let open: Commit<Entry> | null = null;
-    for await (const messages of this.#recordsBetween(after, to)) {
-      const commits: Commit<Entry>[] = [];
-      for (const { seq, data } of messages) {
-        const text = decoder.decode(data);
-        const { writer, more, inbox, entries } = this.#decode(text);
-        const commit: Commit<Entry> = open?.writer === writer
-          ? open
-          : { seq, writer, entries: [], abandoned: startsOf(open) };
-        place(entries, seq, commit.entries, itemsIn(text, "entries", entries.length));
-        open = more ? commit : null;
-        if (!more) commits.push({ ...commit, seq, inbox });
-      }
-      yield commits;
-    }
+    const reader = new CommitReader<Entry>(this.name);
+    for await (const records of this.texts(after, to)) yield reader.take(records);
   }
 
   /**
@@ -140,8 +142,8 @@ export class Journal<Entry> {
     }
   }
 
-  /** In runs that are quick to parse. Tells a record that is lost from one that is only out of reach, or trimmed. */
-  async *#recordsBetween(after: number, to: number): AsyncGenerator<StreamMessage[]> {
+  /** The records themselves, in runs that are quick to parse. Tells one that is lost from one that is only out of reach, or trimmed. */
+  async *texts(after: number, to: number): AsyncGenerator<RecordText[]> {
     let next = after + 1;
     try {
       for await (const messages of this.records.read(next, to)) {
@@ -168,8 +170,32 @@ export class Journal<Entry> {
     return encodeStored(header, "entries", texts);
   }
 
-  #decode(data: Uint8Array | string): JournalRecord<Entry> {
+  #decode(data: Uint8Array): JournalRecord<Entry> {
     return decodeStored<JournalRecord<Entry>>(data, `a record of ${this.stream.name}`);
+  }
+}
+
+/** Makes commits of a journal's records, which it is given in order. */
+export class CommitReader<Entry> {
+  #open: Commit<Entry> | null = null;
+
+  constructor(private readonly journalName: string) {}
+
+  take(records: readonly RecordText[]): Commit<Entry>[] {
+    const commits: Commit<Entry>[] = [];
+    for (const { seq, text } of records) {
+      const { writer, more, inbox, entries } = decodeStored<JournalRecord<Entry>>(
+        text,
+        `a record of ${this.journalName}`,
+      );
+      const commit: Commit<Entry> = this.#open?.writer === writer
+        ? this.#open
+        : { seq, writer, entries: [], abandoned: startsOf(this.#open) };
+      place(entries, seq, commit.entries, itemsIn(text, "entries", entries.length));
+      this.#open = more ? commit : null;
+      if (!more) commits.push({ ...commit, seq, inbox });
+    }
+    return commits;
   }
 }
 
@@ -236,11 +262,11 @@ function unlessOutage(error: unknown): void {
   if (error instanceof Damaged || !(error instanceof Unavailable)) throw error;
 }
 
-function* runsOf(messages: StreamMessage[]): Generator<StreamMessage[]> {
+function* runsOf(messages: StreamMessage[]): Generator<RecordText[]> {
   let [start, bytes] = [0, 0];
   for (const [i, { data }] of messages.entries()) {
     if ((bytes += data.length) < runBytesMin && i < messages.length - 1) continue;
-    yield messages.slice(start, i + 1);
+    yield messages.slice(start, i + 1).map(({ seq, data }) => ({ seq, text: decoder.decode(data) }));
     [start, bytes] = [i + 1, 0];
   }
 }

@@ -48,6 +48,7 @@ export function cognetKind(setting: CognetSetting): ShardKind<CognetMessage, Cog
   return {
     name: "cognet",
     schema: cognetSchema,
+    tablesModule: import.meta.resolve("./index/cognet_index.ts"),
     comparedAs: cognetComparedAs,
     open(db: Database): Projection<CognetMessage, CognetEntry, CognetQueries> {
       const index = new CognetIndex(db, setting.rerun?.needsHistory);

@@ -30,6 +30,7 @@ export function ledgerKind(
   return {
     name: "ledger",
     schema: ledgerSchema,
+    tablesModule: import.meta.resolve("./index/ledger_index.ts"),
     comparedAs: itemsComparedAs,
     sendersAwaitDecisions: true,
     open(db: Database, saveSoon: () => void): Projection<LedgerMessage, LedgerEntry, LedgerQueries> {

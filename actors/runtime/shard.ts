@@ -153,9 +153,7 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
 
   async open(): Promise<void> {
     const { store, hostId } = this.setting;
-    const hadIndex = existsSync(this.#indexPath);
-    const index = await ShardIndex.open(this.kind, this.#journal, this.#indexPath, store.manifest.id);
-    if (hadIndex && index.seq === 0) this.setting.log("info", "index_discarded", { shard: this.name });
+    const index = await this.#openIndex();
     const cycle = new CommitCycle(this.name, this.id.partition, store.clock, store.random);
     index.onSweepFailure = (error): void => {
       if (isCorruption(error)) return cycle.fail(error);
@@ -258,6 +256,20 @@ export class Shard<Message, Entry, Queries extends QuerySet<Queries>> implements
     // A flipped byte in a row's JSON is no fault to SQLite.
     if (isCorruption(error) || error instanceof SyntaxError) removeIndex(this.#indexPath);
     if (this.isWanted()) await this.#clock.sleep(Math.min(25 * 2 ** this.#failures++, limits.attemptMs));
+  }
+
+  async #openIndex(): Promise<ShardIndex<Message, Entry, Queries>> {
+    const { store, log } = this.setting;
+    const hadIndex = existsSync(this.#indexPath);
+    const index = await ShardIndex.open(this.kind, this.#journal, this.#indexPath, store.manifest.id);
+    if (hadIndex && index.seq === 0) log("info", "index_discarded", { shard: this.name });
+    try {
+      if (!await index.catchUpInThread(this.#journal, () => this.isWanted())) return index;
+    } catch (error) {
+      index.close({ clean: false });
+      throw error;
+    }
+    return await ShardIndex.open(this.kind, this.#journal, this.#indexPath, store.manifest.id);
   }
 
   #noteFatal(error: Damaged): void {

@@ -3,35 +3,20 @@ import { Unavailable } from "../../streams/base/failure.ts";
 import { hashOf } from "../../streams/base/hash.ts";
 import type { Commit, Journal } from "../../streams/journal.ts";
 import { limits } from "../../streams/base/limits.ts";
-import { type Blank, clearBlanks, firstBlanks, noteAbandoned, noteErasure } from "./blanks.ts";
+import { type Blank, clearBlanks, firstBlanks, noteErasure } from "./blanks.ts";
 import { Database, isCorruption } from "./database.ts";
-import { removeCopies, removeIndex, replaceIndex } from "./index_files.ts";
+import { Fold, foldSchema, type Progress } from "./fold.ts";
+import { foldInThread } from "./fold_thread.ts";
+import { inMemory, removeCopies, removeIndex, replaceIndex } from "./index_files.ts";
 import { Pacer } from "./paging.ts";
-import { Senders, sendersSchema } from "./senders.ts";
+import type { Senders } from "./senders.ts";
 import type { Projection, QuerySet, ShardKind } from "./shard_kind.ts";
 import { SpareTime } from "./spare_time.ts";
 import { Sweeper } from "./sweeper.ts";
 
-const runtimeSchema = `
-  CREATE TABLE progress (id INTEGER PRIMARY KEY, identity TEXT, seq INTEGER, writer TEXT, inbox INTEGER);
-  ${sendersSchema}
-`;
-
 const tidyEveryMs = 50;
 /** A save that was slow is followed by a pause so many times as long, since most pages would only be written again. */
 const savePauseFactor = 300;
-/** More would make the save itself hold up the thread. */
-const unsavedEntriesMax = 40_000;
-
-interface Progress {
-  /** The store and the schema that this index was made for. */
-  identity: string;
-  /** The last journal record applied, and who wrote it. */
-  seq: number;
-  writer: string;
-  /** The last inbox message that this record accounts for. */
-  inbox: number;
-}
 
 /** A shard's journal, folded into SQLite, together with how far the fold has got. */
 export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
@@ -41,21 +26,22 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
   /** Hears of each sweep that fails. The next save tries again. */
   onSweepFailure: (error: unknown) => void = () => {};
   readonly spareTime: SpareTime;
+  readonly #fold: Fold<Entry>;
   #saveTimer: Timer | undefined;
   #savePauseMs: number = limits.indexSaveMs;
-  #unsavedEntries = 0;
   #saveError: unknown = null;
   #holds = 0;
   #isClosed = false;
 
   private constructor(
-    kind: ShardKind<Message, Entry, Queries>,
+    private readonly kind: ShardKind<Message, Entry, Queries>,
     readonly db: Database,
-    private at: Progress,
+    at: Progress,
   ) {
     this.projection = kind.open(db, () => this.#saveSoon());
     this.spareTime = new SpareTime(db.clock, () => this.#workAhead());
-    this.senders = new Senders(db);
+    this.#fold = new Fold(db, this.projection, at);
+    this.senders = this.#fold.senders;
     this.sweeper = new Sweeper({
       db,
       save: (): void => this.#save(),
@@ -71,7 +57,7 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     path: string,
     storeId: string,
   ): Promise<ShardIndex<Message, Entry, Queries>> {
-    const identity = `${storeId}/${hashOf(runtimeSchema + kind.schema)}`;
+    const identity = `${storeId}/${hashOf(foldSchema + kind.schema)}`;
     removeCopies(path);
     let db: Database | undefined;
     try {
@@ -89,28 +75,24 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     db?.close();
     removeIndex(path);
     db = new Database(path, journal.log.clock);
-    db.exec(runtimeSchema + kind.schema);
+    db.exec(foldSchema + kind.schema);
     return new ShardIndex(kind, db, { identity, seq: 0, writer: "", inbox: 0 });
   }
 
   get seq(): number {
-    return this.at.seq;
+    return this.#fold.at.seq;
   }
 
   get inboxSeq(): number {
-    return this.at.inbox;
+    return this.#fold.at.inbox;
   }
 
-  apply({ seq, writer, inbox, entries, abandoned = [] }: Commit<Entry>): void {
+  apply(commit: Commit<Entry>): void {
     if (this.#saveError) throw this.#saveError;
-    for (const { entry, position, json } of entries) this.projection.apply(entry, position, json);
-    for (const position of abandoned) noteAbandoned(this.db, position);
-    if (inbox) this.senders.note(inbox.senders);
-    this.at = { identity: this.at.identity, seq, writer, inbox: inbox?.seq ?? this.at.inbox };
-    if (this.projection.workAhead) this.spareTime.applied(entries.length);
-    const hadRoom = this.#unsavedEntries <= unsavedEntriesMax;
-    this.#unsavedEntries += entries.length;
-    if (hadRoom && this.#unsavedEntries > unsavedEntriesMax) this.#saveIn(0);
+    const wasSaveDue = this.#fold.isSaveDue;
+    this.#fold.apply(commit);
+    if (this.projection.workAhead) this.spareTime.applied(commit.entries.length);
+    if (this.#fold.isSaveDue && !wasSaveDue) this.#saveIn(0);
     else this.#saveSoon();
   }
 
@@ -127,6 +109,18 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
       }
     }
     signal.throwIfAborted();
+  }
+
+  /** If it is far behind, this closes it, has another thread apply the rest of the journal to its file, and is true. */
+  async catchUpInThread(journal: Journal<Entry>, isWanted: () => boolean): Promise<boolean> {
+    const [{ path }, { tablesModule }] = [this.db, this.kind];
+    if (path === inMemory || !tablesModule || await journal.bytesBehind(this.seq) < limits.foldThreadBytesMin) {
+      return false;
+    }
+    this.#save();
+    this.close({ clean: false });
+    await foldInThread(journal, { path, tablesModule, at: this.#fold.at, isWanted });
+    return true;
   }
 
   /** Some of what the journal is still to be rid of. */
@@ -207,11 +201,8 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
   }
 
   #save(): void {
-    const { identity, seq, writer, inbox } = this.at;
-    this.db.run("REPLACE INTO progress VALUES (1, ?, ?, ?, ?)", identity, seq, writer, inbox);
     const startedMs = this.db.clock.monotonicMs();
-    this.db.save();
-    this.#unsavedEntries = 0;
+    this.#fold.save();
     const pauseMs = savePauseFactor * (this.db.clock.monotonicMs() - startedMs);
     this.#savePauseMs = Math.min(Math.max(pauseMs, limits.indexSaveMs), limits.indexSaveMsMax);
   }

@@ -5,6 +5,7 @@ import type { Placed } from "../../streams/journal.ts";
 import type { ShardKindName } from "../../streams/store.ts";
 import type { Database } from "./database.ts";
 import type { ComparedAs } from "./differences.ts";
+import type { Tables } from "./fold.ts";
 
 /** What a shard can be asked, by name. Inputs and answers are plain JSON, and asking twice does no harm. */
 export type QuerySet<Queries> = { [Name in keyof Queries]: (input: never) => unknown };
@@ -14,6 +15,8 @@ export interface ShardKind<Message, Entry, Queries extends QuerySet<Queries>> {
   name: ShardKindName;
   /** The index's tables. An index that was made with any other text is thrown away and rebuilt. */
   schema: string;
+  /** The URL of a module whose `tablesIn(db)` gives its `Tables`, so that another thread can fill an index. */
+  tablesModule?: string;
   /** What a scrub compares of the tables in which two sound indexes of one journal may differ. */
   comparedAs?: ComparedAs;
   /** No sender says that a message is accepted before it is decided, so none that is only stored has a place to keep. */
@@ -23,9 +26,7 @@ export interface ShardKind<Message, Entry, Queries extends QuerySet<Queries>> {
 }
 
 /** A shard's state, on its owner and on its standby alike. */
-export interface Projection<Message, Entry, Queries> {
-  /** Folds one journal entry into the index. It decides nothing and has no other effect. `json` is its text, if at hand. */
-  apply(entry: Entry, position: number, json?: string): void;
+export interface Projection<Message, Entry, Queries> extends Tables<Entry> {
   /** Does a little of any clearing up that `apply` has left for later. True if there is more. */
   tidy?(): boolean;
   /** The same for work that a query would otherwise do first. It is only done as far as the commits leave time. */
@@ -116,5 +117,5 @@ export function observed<Message, Entry, Queries extends QuerySet<Queries>>(
     };
     return { ...projection, apply };
   };
-  return { ...kind, open };
+  return { ...kind, open, tablesModule: undefined };
 }

@@ -100,6 +100,8 @@ export const limits = {
   /** How long an owner that can't renew its lease keeps its actors, and the questions that wait for them. */
   doubtMsMax: 10_000,
   heartbeatMs: 250,
+  /** An index that lacks so much of its journal catches up in a thread of its own. */
+  foldThreadBytesMin: 16 * MiB,
   indexCacheBytesMax: 12 * MiB,
   /** How long an index keeps a transaction open. A crash costs this much of the cache, and nothing else. */
   indexSaveMs: 1_000,

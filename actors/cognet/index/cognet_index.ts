@@ -220,3 +220,8 @@ export class CognetIndex {
     });
   }
 }
+
+/** See `ShardKind.tablesModule`. */
+export function tablesIn(db: Database): CognetIndex {
+  return new CognetIndex(db);
+}

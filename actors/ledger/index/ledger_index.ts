@@ -336,3 +336,8 @@ export class LedgerIndex {
     this.db.defer(clockRow, 1, () => [1, this.latestTx, this.ceiling]);
   }
 }
+
+/** See `ShardKind.tablesModule`. */
+export function tablesIn(db: Database): LedgerIndex {
+  return new LedgerIndex(db);
+}
