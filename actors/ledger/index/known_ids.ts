@@ -10,22 +10,21 @@ const headLength = 3;
 export class KnownIds {
   /** The greatest of a gateway's ids, for each way of beginning. */
   readonly #greatest = new Cache<string, string>();
-  /** The others of the last events, among which are all that still wait. */
+  /** Those of the last events, among which are all that still wait. */
   readonly #latest = new Cache<string, true>(2 * waitingRowsMax);
 
   constructor(private readonly db: Database) {}
 
   /** True only if no event or refusal has this id. False says nothing. */
   isNew(id: string): boolean {
-    if (gatewayId.test(id)) {
-      return compareText(id, this.#greatest.obtain(id.slice(0, headLength), (head) => this.#load(head))) > 0;
-    }
+    const greatest = gatewayId.test(id) && this.#greatest.obtain(id.slice(0, headLength), (head) => this.#load(head));
+    if (greatest !== false && compareText(id, greatest) > 0) return true;
     const sql = "SELECT 1 FROM events WHERE id = ?1 UNION ALL SELECT 1 FROM refusals WHERE id = ?1";
     return !this.#latest.has(id) && !this.db.findsEarlier(sql, id);
   }
 
   note(id: string, of: "event" | "refusal"): void {
-    if (of === "event" && !gatewayId.test(id)) this.#latest.set(id, true);
+    if (of === "event") this.#latest.set(id, true);
     const head = id.slice(0, headLength);
     const greatest = this.#greatest.get(head);
     if (greatest !== undefined && compareText(id, greatest) > 0) this.#greatest.set(head, id);

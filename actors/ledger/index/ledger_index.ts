@@ -136,7 +136,7 @@ export class LedgerIndex {
       case "policy":
         return void this.db.run("REPLACE INTO policy VALUES (1, ?)", JSON.stringify(entry));
       case "claim":
-        return this.keys.apply(entry);
+        return this.keys.apply(entry, position);
       case "mute":
       case "unmute":
         return this.mutes.apply(entry, position);
