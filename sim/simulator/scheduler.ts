@@ -2,11 +2,14 @@ import { createHash } from "node:crypto";
 import { nextTick } from "node:process";
 import { setImmediate } from "node:timers/promises";
 import { seededRandom } from "../../actors/cognet/sandbox/random.ts";
+import { PriorityQueue } from "../../deps.ts";
 import type { Timer } from "../../streams/base/clock.ts";
 import type { Random } from "../../streams/base/random.ts";
 
 interface Step {
   atMs: number;
+  /** Of two steps at one time, the one that was planned first runs first. */
+  order: number;
   work: (() => void) | null;
 }
 
@@ -21,8 +24,8 @@ export class Scheduler implements Random {
   nowMs = 0;
   steps = 0;
   readonly fraction: () => number;
-  /** Sorted, with the next step last. Of two steps at one time, the one that was planned first runs first. */
-  readonly #queue: Step[] = [];
+  readonly #queue = new PriorityQueue<Step>([], (a, b) => a.atMs - b.atMs || a.order - b.order);
+  #planned = 0;
   readonly #outside = new Set<Promise<unknown>>();
   readonly #trace = createHash("sha256");
 
@@ -47,14 +50,8 @@ export class Scheduler implements Random {
   }
 
   at(atMs: number, work: () => void): Timer {
-    const step: Step = { atMs, work };
-    let [low, high] = [0, this.#queue.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.#queue[middle]?.atMs ?? 0) > atMs) low = middle + 1;
-      else high = middle;
-    }
-    this.#queue.splice(low, 0, step);
+    const step: Step = { atMs, order: this.#planned++, work };
+    this.#queue.push(step);
     return { cancel: () => void (step.work = null) };
   }
 

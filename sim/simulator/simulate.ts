@@ -1,10 +1,8 @@
 import { hashOf } from "../../streams/base/hash.ts";
 import { countNames, type Counts, noCounts } from "../workloads/clients.ts";
-import { workloadsOn } from "../workloads/mod.ts";
 import { lanes } from "./faults.ts";
-import { playRound, type RoundSetting } from "./round.ts";
-import { SandboxPool } from "./sandbox_pool.ts";
-import { Scheduler } from "./scheduler.ts";
+import type { RoundSetting } from "./round.ts";
+import { type PlayedRound, playRounds, playRoundsInThreads } from "./rounds.ts";
 
 export interface SimulationOptions {
   seed: number;
@@ -33,11 +31,11 @@ export interface SimulationReport extends Counts {
 
 /** Each round has a store of its own, so that rebuilds stay short and a failure can be played again by itself. */
 export const roundFaultsMax = 200;
+/** A thread takes about as long to start and warm up as to play a round. */
+const threadRoundsMin = 2;
 
 /** Runs a cluster under faults in virtual time. The same options give the same report. */
 export async function simulate(options: SimulationOptions): Promise<SimulationReport> {
-  const { seed, round: only, workloads = workloadsOn, signal, onTrace } = options;
-  await using sandboxes = new SandboxPool();
   const faultsByKind = Object.fromEntries(lanes.flatMap(({ faults }) => Object.keys(faults)).map((kind) => [kind, 0]));
   const report: SimulationReport = {
     faults: 0,
@@ -50,25 +48,29 @@ export async function simulate(options: SimulationOptions): Promise<SimulationRe
     violations: [],
     trace: "",
   };
-  const last = only ?? Math.ceil(options.faults / roundFaultsMax);
-  for (let round = only ?? 1; round <= last && report.failedRound === null && !signal?.aborted; round++) {
-    const scheduler = new Scheduler(`${seed}/${round}`, onTrace);
-    const count = Math.min(roundFaultsMax, options.faults - (round - 1) * roundFaultsMax);
-    scheduler.note(`Round ${round}`);
-    const { injected, counts, violations } = await scheduler.run(() =>
-      playRound({ scheduler, faults: count, sandboxes, workloads })
-    );
+  for await (const { round, injected, counts, violations, steps, simulatedMs, trace } of play(options)) {
     for (const [kind, times] of injected) {
       report.faults += times;
       faultsByKind[kind] = (faultsByKind[kind] ?? 0) + times;
     }
     for (const name of countNames) report[name] += counts[name];
     report.rounds++;
-    report.steps += scheduler.steps;
-    report.simulatedSeconds += Math.round(scheduler.nowMs / 1_000);
-    report.trace = hashOf(report.trace + scheduler.traceHash);
-    report.violations = violations;
-    if (violations.length > 0) report.failedRound = round;
+    report.steps += steps;
+    report.simulatedSeconds += Math.round(simulatedMs / 1_000);
+    report.trace = hashOf(report.trace + trace);
+    if (violations.length > 0) return { ...report, violations, failedRound: round };
+    if (options.signal?.aborted) break;
   }
   return report;
+}
+
+function play({ seed, faults, round: only, workloads, onTrace }: SimulationOptions): AsyncIterable<PlayedRound> {
+  const plans = Array.from({ length: Math.ceil(faults / roundFaultsMax) }, (_, before) => (
+    { seed, round: before + 1, faults: Math.min(roundFaultsMax, faults - before * roundFaultsMax) }
+  )).filter(({ round }) => round === (only ?? round));
+  const threads = Math.min(navigator.hardwareConcurrency, Math.floor(plans.length / threadRoundsMin));
+  // Functions can't be passed to a thread.
+  return threads > 1 && !workloads && !onTrace
+    ? playRoundsInThreads(plans, threads)
+    : playRounds(plans, workloads, onTrace);
 }
