@@ -1,5 +1,6 @@
 /** What commands have in common: flags, the parsers of their values, and the ways in which a command can end. */
 
+import { type Json, valueOf } from "../../streams/base/json.ts";
 import { offsetFromNow, parseDuration } from "../../streams/base/relative_time.ts";
 import { type Command, InvalidArgumentError, Option } from "../../deps.ts";
 import { Failure } from "../../streams/base/failure.ts";
@@ -50,6 +51,12 @@ export function clientCommand(
 export async function apiOf({ url, token, session }: ClientFlags): Promise<Api> {
   const { httpApi } = await import("../connect.ts");
   return httpApi(url, { token, session });
+}
+
+/** Every flag but those that say how to reach the node and how to print. Passed on like this, none can be overlooked. */
+export function fieldsIn<Flags extends ClientFlags>(flags: Flags): Omit<Flags, keyof ClientFlags> {
+  const { url: _url, token: _token, session: _session, json: _json, ...fields } = flags;
+  return fields;
 }
 
 /** For a command that makes one call. */
@@ -120,6 +127,11 @@ export function pairs(text: string, earlier: Map<string, string> = new Map()): M
   const at = text.indexOf("=");
   if (at < 1) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   return earlier.set(text.slice(0, at), text.slice(at + 1));
+}
+
+/** The same for settings, each of whose values is JSON or else text. */
+export function settings(text: string, earlier: Record<string, Json> = {}): Record<string, Json> {
+  return { ...earlier, ...Object.fromEntries(Array.from(pairs(text), ([key, value]) => [key, valueOf(value)])) };
 }
 
 /** An argument that may be left out. */

@@ -3,7 +3,16 @@ import { isRefusal, type Refusal } from "../../../streams/base/refusal.ts";
 import { type Command, InvalidArgumentError, Option } from "../../../deps.ts";
 import { Failure } from "../../../streams/base/failure.ts";
 import type { InputOf, OutputOf } from "../../client/api.ts";
-import { apiOf, callNode, clientCommand, type ClientFlags, type FlagsFor, type Given, UsageError } from "../options.ts";
+import {
+  apiOf,
+  callNode,
+  clientCommand,
+  type ClientFlags,
+  fieldsIn,
+  type FlagsFor,
+  type Given,
+  UsageError,
+} from "../options.ts";
 import { printAnswer, printError, printJson, write } from "../terminal.ts";
 import { inert } from "../../../streams/base/text.ts";
 import { readTextFile } from "../../../streams/base/text_file.ts";
@@ -62,11 +71,10 @@ async function set(file: Given, flags: ClientFlags & { default?: boolean }): Pro
     throw new UsageError("Cannot set the policy: give either a file or --default.");
   }
   const api = await apiOf(flags);
-  const answer = file === undefined
-    ? await api.call("resetPolicy", {})
-    : await api.call("setPolicy", { source: await readTextFile(file, "the policy") }).then((
-      answer,
-    ) => (warn(answer.warnings), answer));
+  const source = file === undefined ? undefined : await readTextFile(file, "the policy");
+  const installed = source === undefined ? undefined : await api.call("setPolicy", { source });
+  warn(installed?.warnings ?? []);
+  const answer = installed ?? await api.call("resetPolicy", {});
   printAnswer(flags, answer, `Every write is now judged by ${file ?? "the default policy"}`);
 }
 
@@ -80,15 +88,12 @@ async function show(flags: ClientFlags & { schema?: boolean }): Promise<void> {
 }
 
 async function test(file: Given, flags: FlagsFor<"testPolicy">): Promise<void> {
-  const { action, trust, actor, space, subject, predicate, tier, displaces, fact } = flags;
+  const write = fieldsIn(flags);
+  const { action, fact } = write;
   if (namesFact(action) !== (fact !== undefined)) {
-    throw new UsageError(
-      `Cannot test the policy: --action ${action} ${
-        fact ? "takes no --fact" : "needs --fact, such as --fact attested"
-      }.`,
-    );
+    const fault = fact ? "takes no --fact" : "needs --fact, such as --fact attested";
+    throw new UsageError(`Cannot test the policy: --action ${action} ${fault}.`);
   }
-  const write = { action, trust, actor, space, subject, predicate, tier, displaces, fact };
   const verdict = file === undefined ? await callNode(flags, "testPolicy", write) : await tryFile(file, write);
   if (!verdict.allowed) Deno.exitCode = 1;
   printAnswer(flags, verdict, `${verdict.allowed ? "Allowed" : "Denied"}: ${verdict.reason}`);

@@ -118,3 +118,18 @@ Deno.test("`policy test` tries a file with no node", async () => {
   const { code, stdout } = await ganglion(["policy", "test", file, ...write]);
   assertEquals([code, stdout], [1, 'Denied: the policy "user-stated-slots-hold" forbids it\n']);
 });
+
+Deno.test("`policy test` tells the policy of --future and --vouched", async () => {
+  using folder = scratch();
+  Deno.writeTextFileSync(folder.file("default.cedar"), defaultSource);
+  const verdictOn = async (...flags: string[]) =>
+    (await ganglion(["policy", "test", folder.file("default.cedar"), "--space", "org", ...flags])).stdout;
+  assertEquals(
+    await Promise.all([verdictOn(), verdictOn("--future"), verdictOn("--vouched")]),
+    [
+      'Allowed: the policy "allow-by-default" permits it\n',
+      'Denied: the policy "org-takes-no-future-claims" forbids it\n',
+      'Denied: the policy "org-keeps-attested-facts" forbids it\n',
+    ],
+  );
+});
