@@ -8,3 +8,8 @@ export const reader: { identity: Identity | null } = { identity: null };
 export function may(right: Identity["rights"][number]): boolean {
   return reader.identity?.rights.includes(right) ?? false;
 }
+
+/** Corrections and recomputations concern the whole store, so no limited token may make them. */
+export function mayChangeThePast(): boolean {
+  return may("deploy") && !reader.identity?.spaces && !reader.identity?.bodies;
+}

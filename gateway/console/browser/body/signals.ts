@@ -10,7 +10,7 @@ import { fitGutter, valueAxis } from "../charts/value_axis.ts";
 import { openCorrection } from "../corrections/dialog.ts";
 import { type Child, h, onWidth, patch } from "../dom.ts";
 import { count } from "../format.ts";
-import { may } from "../identity.ts";
+import { mayChangeThePast } from "../identity.ts";
 import { follow, keepFresh, throttled } from "../live.ts";
 import { button, choice, empty, filterField, footnote, link, loading, panel, problem, when } from "../widgets.ts";
 import { isPlotted, linesOf, markLane, plotHeader } from "./channel.ts";
@@ -168,7 +168,7 @@ export class Signals {
       this.#actions,
       h("span.quiet", selection ? `Selected ${selection.channel ?? ""} ` : "Showing ", when(from), " to ", when(to)),
       selection && [button("Zoom in", zoom), button("Clear", () => this.#select())],
-      may("deploy") && channels.length > 0 && button("Correct readings…", () => openCorrection(place, stretch)),
+      mayChangeThePast() && channels.length > 0 && button("Correct readings…", () => openCorrection(place, stretch)),
       place.get("from") && button("Zoom out", () => place.set({ from: null, to: null })),
     );
   }

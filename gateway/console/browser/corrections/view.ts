@@ -5,7 +5,7 @@ import { call, type OutputOf } from "../api.ts";
 import { outcomeLine, propose } from "../dialog.ts";
 import { type Child, h } from "../dom.ts";
 import { count } from "../format.ts";
-import { may } from "../identity.ts";
+import { mayChangeThePast } from "../identity.ts";
 import { badge, button, empty, heading, link, live, pagedList, panel, quiet, table, when } from "../widgets.ts";
 import { beforeAndAfter, beliefTable, type Changed, countsText, openRecomputation } from "./recompute.ts";
 
@@ -22,7 +22,7 @@ export function correctionsView(place: Place): Child {
   const { signal } = place;
   const outcome = outcomeLine(() => [outdated, corrections, recomputations].forEach(({ refresh }) => refresh()));
   const undo: Undo = (title, act) =>
-    may("deploy") &&
+    mayChangeThePast() &&
     button("Undo…", () => propose({ verb: "Undo", title, signal, isDangerous: true, act, onDone: outcome.onDone }));
   const recompute = (): void =>
     openRecomputation(place, (text, changed) => {
@@ -43,7 +43,7 @@ export function correctionsView(place: Place): Child {
     if (rows.length === 0) return empty("Every cognet is up to date");
     return [
       table(["Cognet", "On", "From", "Because of?"], rows),
-      may("deploy") && h("div.pager", button("Recompute…", recompute, { class: "primary" })),
+      mayChangeThePast() && h("div.pager", button("Recompute…", recompute, { class: "primary" })),
     ];
   });
 
