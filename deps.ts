@@ -33,6 +33,7 @@ export type {
 export type { CdrReader } from "npm:@foxglove/cdr@^3.5.0";
 export type { CallToolResult, Server as McpServer } from "npm:@modelcontextprotocol/server@^2.6.0";
 export type { OpenAI as OpenAi } from "npm:openai@^7.60.0";
+export type { Remote } from "npm:comlink@^4.4.2";
 export type { Context, Hono } from "npm:hono@^5.0.3";
 export type { SchemaElement as ParquetField } from "npm:hyparquet-writer@^0.17.0";
 export type { IClientOptions, IPublishPacket, MqttClient } from "npm:mqtt@^5.17.0";

@@ -1,34 +1,33 @@
-/** The thread behind `foldInThread`. It answers each run of records, and saves and closes the index when it gets null. */
+/** The thread behind `foldInThread`. */
 
-import { parentPort, workerData } from "node:worker_threads";
 import { CommitReader, type RecordText } from "../../streams/journal.ts";
 import { Database } from "./database.ts";
 import { Fold, type Progress, type Tables } from "./fold.ts";
+import { serveThread } from "./thread.ts";
 
 export interface Assignment {
   path: string;
   tablesModule: string;
   at: Progress;
-  journalName: string;
 }
 
-const { path, tablesModule, at, journalName }: Assignment = workerData;
-const { tablesIn }: { tablesIn(db: Database): Tables<unknown> } = await import(tablesModule);
-const reader = new CommitReader(journalName);
-let db: Database | undefined;
-let fold: Fold<unknown> | undefined;
-
-parentPort?.on("message", (records: RecordText[] | null) => {
-  try {
-    db ??= new Database(path);
-    fold ??= new Fold(db, tablesIn(db), at);
-    for (const commit of reader.take(records ?? [])) fold.apply(commit);
-    if (!records || fold.isSaveDue) fold.save();
-    if (!records) db.close();
-    parentPort?.postMessage(null);
-  } catch (error) {
-    db?.close();
-    parentPort?.postMessage(error);
+/** `next` gives the journal's records, a run at a time, and then null. An error leaves the index as it was last saved. */
+async function foldAll(
+  index: Assignment,
+  journalName: string,
+  next: () => Promise<RecordText[] | null>,
+): Promise<void> {
+  const { tablesIn }: { tablesIn(db: Database): Tables<unknown> } = await import(index.tablesModule);
+  using db = new Database(index.path);
+  const fold = new Fold(db, tablesIn(db), index.at);
+  const reader = new CommitReader(journalName);
+  for (let coming = next(), records; (records = await coming);) {
+    coming = next();
+    for (const commit of reader.take(records)) fold.apply(commit);
+    if (fold.isSaveDue) fold.save();
   }
-});
-parentPort?.postMessage(null);
+  fold.save();
+}
+
+export type FoldWorker = typeof foldAll;
+await serveThread(foldAll);

@@ -1,54 +1,37 @@
-/** The thread behind an `IndexThread`. It does what SQLite can't do in short steps, on a connection of its own. */
+/**
+ * A thread that does what SQLite can't do in short steps, on a connection of its own. It reads a whole index while the
+ * main thread goes on writing to it, and sees only what has been saved.
+ */
 
 import { DatabaseSync } from "node:sqlite";
 import { pathToFileURL } from "node:url";
-import { parentPort } from "node:worker_threads";
-import { messageOf } from "../../streams/base/failure.ts";
 import { type ComparedAs, differences } from "./differences.ts";
-
-export type Order =
-  | { to: "copy"; path: string; copy: string }
-  | { to: "pin"; path: string }
-  | { to: "compare"; rebuilt: string; comparedAs: ComparedAs }
-  | { to: "end" };
-
-export type Result = { found: string[] } | { error: string };
+import { serveThread } from "./thread.ts";
 
 let pinned: DatabaseSync | undefined;
 
-parentPort?.on("message", (order: Order) => {
-  try {
-    parentPort?.postMessage({ found: obey(order) } satisfies Result);
-  } catch (error) {
-    parentPort?.postMessage({ error: messageOf(error) } satisfies Result);
-  }
-});
-
-function obey(order: Order): string[] {
-  switch (order.to) {
-    case "copy": {
-      using db = open(order.path);
-      db.prepare("VACUUM INTO ?").run(order.copy);
-      emptyLog(db);
-      return [];
-    }
-    case "pin":
-      pinned = open(order.path);
-      pinned.exec("BEGIN; SELECT count(*) FROM sqlite_schema");
-      return [];
-    case "compare": {
-      if (!pinned) throw new Error("An index is compared before it is pinned");
-      using rebuilt = open(order.rebuilt);
-      const found = differences(pinned, rebuilt, order.comparedAs);
-      pinned.exec("ROLLBACK");
-      emptyLog(pinned);
-      return found;
-    }
-    case "end":
-      pinned?.close();
-      return [];
-  }
-}
+const worker = {
+  copy(path: string, copy: string): void {
+    using db = open(path);
+    db.prepare("VACUUM INTO ?").run(copy);
+    emptyLog(db);
+  },
+  pin(path: string): void {
+    pinned = open(path);
+    pinned.exec("BEGIN; SELECT count(*) FROM sqlite_schema");
+  },
+  compare(rebuiltPath: string, comparedAs: ComparedAs): string[] {
+    if (!pinned) throw new Error("An index is compared before it is pinned");
+    using rebuilt = open(rebuiltPath);
+    const found = differences(pinned, rebuilt, comparedAs);
+    pinned.exec("ROLLBACK");
+    emptyLog(pinned);
+    return found;
+  },
+  unpin: (): void => pinned?.close(),
+};
+export type IndexWorker = typeof worker;
+await serveThread(worker);
 
 function open(path: string): DatabaseSync {
   // The index may have been deleted meanwhile, and this mode never creates a file.

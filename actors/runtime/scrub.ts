@@ -7,10 +7,11 @@ import { unsweptCount } from "./blanks.ts";
 import { isCorruption } from "./database.ts";
 import type { ComparedAs } from "./differences.ts";
 import { placeForCopy } from "./index_files.ts";
-import { IndexThread } from "./index_thread.ts";
+import type { IndexWorker } from "./index_worker.ts";
 import { Pacer } from "./paging.ts";
 import { ShardIndex } from "./shard_index.ts";
 import type { QuerySet, ShardKind } from "./shard_kind.ts";
+import { startThread, type Thread } from "./thread.ts";
 
 /** What is still to be wiped is each index's own business, and a format 1 checkpoint has only 1,000 senders. */
 const runtimeComparedAs: ComparedAs = {
@@ -50,7 +51,7 @@ export async function scrub<Message, Entry, Queries extends QuerySet<Queries>>(
   };
   signal.throwIfAborted();
   await using place = placeForCopy(index.db.path, limits.diskReserveBytes);
-  await using thread = new IndexThread();
+  using thread = await startThread<IndexWorker>(import.meta.resolve("./index_worker.ts"));
   let rebuilt: ShardIndex<Message, Entry, Queries> | undefined;
   try {
     await journal.assertReaches(index.seq);
@@ -66,7 +67,7 @@ export async function scrub<Message, Entry, Queries extends QuerySet<Queries>>(
       await rebuilt.catchUp(journal, await pin(index, thread, signal), signal);
       await finish(rebuilt, signal);
       const comparedAs = { ...runtimeComparedAs, ...kind.comparedAs };
-      found = await thread.run({ to: "compare", rebuilt: place.path, comparedAs });
+      found = await thread.remote.compare(place.path, comparedAs);
       if (found.length === 0) return found;
       // An erasure changes the journal's past, and may have done so after the index was pinned.
       await reached(await journal.lastSeq());
@@ -83,18 +84,19 @@ export async function scrub<Message, Entry, Queries extends QuerySet<Queries>>(
     throw signal.aborted ? signal.reason : error;
   } finally {
     rebuilt?.close({ clean: false });
+    await thread.remote.unpin();
   }
 }
 
 type AnyIndex = Pick<ShardIndex<never, never, object>, "db" | "seq" | "tidyUp" | "saveAndHold">;
 
 /** Has the thread keep the index as it is now, and gives the last record that it has then. */
-async function pin(index: AnyIndex, thread: IndexThread, signal: AbortSignal): Promise<number> {
+async function pin(index: AnyIndex, thread: Thread<IndexWorker>, signal: AbortSignal): Promise<number> {
   const pacer = new Pacer(index.db.clock);
   while (index.tidyUp()) await rest(pacer, signal);
   using _ = index.saveAndHold();
   const { seq } = index;
-  await thread.run({ to: "pin", path: index.db.path });
+  await thread.remote.pin(index.db.path);
   return seq;
 }
 

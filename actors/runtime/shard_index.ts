@@ -119,7 +119,7 @@ export class ShardIndex<Message, Entry, Queries extends QuerySet<Queries>> {
     }
     this.#save();
     this.close({ clean: false });
-    await foldInThread(journal, { path, tablesModule, at: this.#fold.at, isWanted });
+    await foldInThread(journal, { path, tablesModule, at: this.#fold.at }, isWanted);
     return true;
   }
 

@@ -5,8 +5,9 @@ import { limits } from "../../streams/base/limits.ts";
 import { noteErasure, noteSwept, unsweptCount } from "./blanks.ts";
 import { Database } from "./database.ts";
 import { copiesOf, inMemory, placeForCopy } from "./index_files.ts";
-import { IndexThread } from "./index_thread.ts";
+import type { IndexWorker } from "./index_worker.ts";
 import { Pacer } from "./paging.ts";
+import { startThread } from "./thread.ts";
 import type { Write, WriteLog } from "./write_log.ts";
 
 interface Parts {
@@ -121,8 +122,8 @@ export class Sweeper {
 }
 
 async function vacuum(path: string, copy: string): Promise<void> {
-  await using thread = new IndexThread();
-  await thread.run({ to: "copy", path, copy });
+  using thread = await startThread<IndexWorker>(import.meta.resolve("./index_worker.ts"));
+  await thread.remote.copy(path, copy);
 }
 
 function repeat({ sql, values }: Write, db: Database): void {

@@ -37,7 +37,7 @@ Deno.test("an index that is far behind catches up in a thread", async (t) => {
 
   await t.step("it stops when it is no longer wanted, and goes on from there to the same rows", async () => {
     let asked = 0;
-    assert(await (await open("threaded")).catchUpInThread(journal, () => ++asked < 2));
+    assert(await (await open("threaded")).catchUpInThread(journal, () => ++asked < 3));
     const { seq } = await contentOf("threaded");
     assert(seq > 1 && seq < writer.seq);
     assert(await (await open("threaded")).catchUpInThread(journal, () => true));
