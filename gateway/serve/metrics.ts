@@ -1,30 +1,19 @@
-import type { CognetFigures } from "../../actors/cognet/queries/figures.ts";
 import type { Host } from "../../actors/runtime/host.ts";
 import type { Log } from "../../actors/runtime/log.ts";
+import { partitionsFor } from "../../actors/runtime/partition.ts";
 import { loadMetrics } from "../../deps.ts";
+import { limits } from "../../streams/base/limits.ts";
 import { type ShardId, shardName } from "../../streams/store.ts";
 import type { ConnectorStatus } from "../api/connector_view.ts";
 import type { CognetShards } from "../api/platform.ts";
 import type { Route } from "../api/route.ts";
 import type { Usage } from "../api/usage/usage.ts";
-import { ActorMetrics } from "./actor_metrics.ts";
-import { CognetMetrics } from "./cognet_metrics.ts";
-import { addConnectorMetrics } from "./connector_metrics.ts";
+import { figures, ofActor, ofCognet, ofConnector, ofShard } from "./figures.ts";
 
 const { Counter, Gauge, Histogram, Registry } = await loadMetrics();
 
-/** What each shard reports of itself, by its name in the shard's status. */
-const shardFigures = {
-  lag: ["ganglion_inbox_lag_messages", "Inbox messages that wait to be handled."],
-  waitingTicks: ["ganglion_waiting_ticks", "Ticks that wait for their sandbox."],
-  outbox: ["ganglion_outbox_ticks", "Ticks whose writes have not reached the ledger yet."],
-  instances: ["ganglion_instances", "Instances that are loaded."],
-  parked: ["ganglion_parked_ticks", "Ticks that failed, and were neither retried nor discarded."],
-  stimuliTotal: ["ganglion_stimuli_total", "Stimuli committed."],
-  ticksTotal: ["ganglion_ticks_total", "Ticks committed."],
-  outputsTotal: ["ganglion_outputs_total", "Outputs committed."],
-  eventsTotal: ["ganglion_ledger_events_total", "Ledger events committed."],
-} as const;
+/** An import can bring any number of actors. */
+const storingActorsMax = 1_000;
 
 /** The log's events that are worth counting. */
 const countedEvents = new Map([
@@ -56,11 +45,10 @@ export class Metrics {
     help: "Without its sandboxes.",
     registers: this.#registers,
   });
-  readonly #figures = Object.entries(shardFigures).map(([field, [name, help]]) => {
-    const setting = { name, help, labelNames: ["shard"], registers: this.#registers };
-    return { field, metric: name.endsWith("_total") ? new Counter(setting) : new Gauge(setting) };
-  });
-  readonly #actors = new ActorMetrics(this.#registry);
+  readonly #setShards = figures(this.#registers, ["shard"], ofShard);
+  readonly #setCognets = figures(this.#registers, ["cognet", "shard"], ofCognet);
+  readonly #setActors = figures(this.#registers, ["actor"], ofActor);
+  readonly #setConnectors = figures(this.#registers, ["connector", "kind", "event"], ofConnector);
   readonly #events = new Map(
     countedEvents.entries().map((
       [event, [name = "", help = ""]],
@@ -68,8 +56,8 @@ export class Metrics {
   );
   /** Requests since the last scrape. The library's own counting is too slow to do for each. */
   readonly #answered = new Map<Route, Map<number, number>>();
-  readonly #cognets = new CognetMetrics(this.#registers);
   #served: { host: Host; cognets: CognetShards } | null = null;
+  #connectors: { nodeId: string; statuses(): ConnectorStatus[] } | null = null;
 
   get contentType(): string {
     return this.#registry.contentType;
@@ -88,7 +76,7 @@ export class Metrics {
   }
 
   watchConnectors(nodeId: string, statuses: () => ConnectorStatus[]): void {
-    addConnectorMetrics(this.#registers, nodeId, statuses);
+    this.#connectors = { nodeId, statuses };
   }
 
   countRequest(route: Route, status: number): void {
@@ -101,14 +89,9 @@ export class Metrics {
   }
 
   async text(usage?: Usage): Promise<string> {
-    if (usage) await this.#actors.set(usage);
-    const statuses = this.#served?.host.shards.flatMap(({ name, status }) => status ? [[name, status] as const] : []) ??
-      [];
-    await this.#askCognets(new Set(statuses.map(([name]) => name)));
-    for (const { field, metric } of this.#figures) {
-      metric.reset();
-      for (const [shard, { [field]: figure }] of statuses) if (figure !== undefined) metric.inc({ shard }, figure);
-    }
+    if (usage) await this.#readActors(usage);
+    await this.#readShards();
+    this.#readConnectors();
     for (const [{ method, path }, byStatus] of this.#answered) {
       for (const [status, count] of byStatus) this.#requests.inc({ route: `${method} ${path}`, status }, count);
     }
@@ -117,16 +100,35 @@ export class Metrics {
     return await this.#registry.metrics();
   }
 
-  async #askCognets(servedHere: Set<string>): Promise<void> {
+  async #readActors({ accounts, stored }: Usage): Promise<void> {
+    const largestFirst = [...await stored.byActor(limits.attemptMs)].sort(([, a], [, b]) => b - a);
+    const storing = largestFirst.slice(0, storingActorsMax).map(([actor, stored]) => [actor, { stored }] as const);
+    this.#setActors([...accounts, ...storing].map(([actor, values]) => [{ actor }, values]));
+  }
+
+  async #readShards(): Promise<void> {
     if (!this.#served) return;
-    const { cognets } = this.#served;
-    const asked = Array.from(
-      { length: cognets.partitions },
-      async (_, partition): Promise<[string, CognetFigures[]]> => {
-        const shard = shardName({ kind: "cognet", partition });
-        return [shard, servedHere.has(shard) && await cognets.askIfServed(partition, "figures", null) || []];
-      },
-    );
-    this.#cognets.set(await Promise.all(asked));
+    const { host, cognets } = this.#served;
+    const served = new Map(host.shards.flatMap(({ name, status }) => status ? [[name, status]] : []));
+    this.#setShards(Array.from(served, ([shard, status]) => [{ shard }, status]));
+    const asked = partitionsFor(undefined, cognets).map(async (partition) => {
+      const shard = shardName({ kind: "cognet", partition });
+      const all = served.has(shard) && await cognets.askIfServed(partition, "figures", null) || [];
+      return all.map(({ cognet, ...values }) => [{ cognet, shard }, values] as const);
+    });
+    this.#setCognets((await Promise.all(asked)).flat());
+  }
+
+  /** Every node says whether each is up. Its counts come only from the node that runs it, so they can be summed. */
+  #readConnectors(): void {
+    const all = this.#connectors?.statuses() ?? [];
+    const own = all.filter(({ host }) => host === this.#connectors?.nodeId);
+    this.#setConnectors([
+      ...all.map(({ name, kind, state }) => [{ connector: name, kind }, { up: Number(state === "running") }] as const),
+      ...own.map(({ name, restarts }) => [{ connector: name }, { restarts }] as const),
+      ...own.flatMap(({ name, counts }) =>
+        Object.entries(counts).map(([event, events]) => [{ connector: name, event }, { events }] as const)
+      ),
+    ]);
   }
 }
