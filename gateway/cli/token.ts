@@ -1,20 +1,13 @@
 import { type Command, InvalidArgumentError } from "../../deps.ts";
 import { parseDuration } from "../../streams/base/relative_time.ts";
 import { type Right, rights } from "../api/access/caller.ts";
+import type { InputOf } from "../client/api.ts";
 import { accessCommand, type AccessFlags, withAccess } from "./access_options.ts";
-import { instant, repeated, required } from "./options.ts";
+import { instant, positive, repeated, required } from "./options.ts";
 import { addWithVariables, shapeOptions } from "./store_options.ts";
 import { printAnswer, printError, printJson, printTable } from "./terminal.ts";
 
-interface CreateFlags extends AccessFlags {
-  actor?: string;
-  rights: Right[];
-  space?: string[];
-  bodies?: string[];
-  expires?: number;
-  rate?: number;
-  stored?: number;
-}
+type CreateFlags = AccessFlags & InputOf<"createToken"> & { space?: string[] };
 
 export function addToken(program: Command): void {
   const group = program.command("token").description("create, list or revoke the tokens that callers present");
@@ -24,7 +17,7 @@ export function addToken(program: Command): void {
     .option("--space <name>", "confine it to this space (repeatable)", repeated)
     .option("--bodies <glob>", "confine it to these bodies (repeatable)", repeated)
     .option("--expires <duration|time>", "refuse it after so long, such as 30d, or from this time on", expiry)
-    .option("--rate <n>", "the requests a second that its actor may make", rate)
+    .option("--rate <n>", "the requests a second that its actor may make", positive)
     .option("--stored <size>", "the bytes that its actor may have stored, such as 500MB or 2GiB", size)
     .action(createToken);
   addWithVariables(create, shapeOptions());
@@ -87,11 +80,6 @@ function rightsList(text: string, earlier: Right[] = []): Right[] {
 function expiry(text: string): number {
   const ms = parseDuration(text);
   return ms === null ? instant(text) : Date.now() + ms;
-}
-
-function rate(text: string): number {
-  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
-  throw new InvalidArgumentError("Give a number above 0.");
 }
 
 function size(text: string): number {

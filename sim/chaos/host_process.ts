@@ -3,6 +3,7 @@ import type { Api } from "../../gateway/client/api.ts";
 import { Failure } from "../../streams/base/failure.ts";
 import { linesOf } from "../../streams/base/lines.ts";
 import { httpApi } from "../../gateway/connect.ts";
+import { signalChild } from "../../streams/base/system_error.ts";
 
 export interface HostArguments {
   url: string;
@@ -56,18 +57,13 @@ export class HostProcess implements AsyncDisposable {
     throw new Failure(`Cannot start a host. Its log is ${logFile}.`);
   }
 
-  signal(signal: "SIGSTOP" | "SIGCONT" | "SIGKILL", child: Deno.ChildProcess | null = this.#child): void {
-    try {
-      child?.kill(signal);
-    } catch {
-      // It has ended already, which `crashes` knows.
-    }
+  signal(signal: "SIGSTOP" | "SIGCONT"): void {
+    signalChild(this.#child, signal);
   }
 
   async kill(): Promise<void> {
-    const child = this.#child;
+    signalChild(this.#child, "SIGKILL");
     this.api = this.#child = null;
-    this.signal("SIGKILL", child);
     await this.#ended;
   }
 

@@ -7,3 +7,13 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | null>
     throw error;
   }
 }
+
+/** Sends a signal to a child, unless it has ended already. */
+export function signalChild(child: Deno.ChildProcess | null, signal: Deno.Signal): void {
+  try {
+    child?.kill(signal);
+  } catch (error) {
+    // This is how Deno says that the child has already ended.
+    if (!(error instanceof TypeError || error instanceof Deno.errors.NotFound)) throw error;
+  }
+}

@@ -1,5 +1,6 @@
 import { Failure } from "../base/failure.ts";
 import { linesOf } from "../base/lines.ts";
+import { signalChild } from "../base/system_error.ts";
 import { ServerLog } from "./server_log.ts";
 import { shutdownMsMax, spawnWatched } from "./watchdog.ts";
 
@@ -64,8 +65,8 @@ export async function launchServer(options: LaunchOptions): Promise<ServerProces
 
   async function stop(): Promise<void> {
     stopping = true;
-    signal(child, "SIGTERM");
-    const timer = setTimeout(() => signal(child, "SIGKILL"), shutdownMsMax);
+    signalChild(child, "SIGTERM");
+    const timer = setTimeout(() => signalChild(child, "SIGKILL"), shutdownMsMax);
     await exited.finally(() => clearTimeout(timer));
   }
 
@@ -84,14 +85,5 @@ export async function launchServer(options: LaunchOptions): Promise<ServerProces
     throw error;
   } finally {
     clearTimeout(timer);
-  }
-}
-
-function signal(child: Deno.ChildProcess, name: Deno.Signal): void {
-  try {
-    child.kill(name);
-  } catch (error) {
-    // This is how Deno says that the child has already ended.
-    if (!(error instanceof TypeError || error instanceof Deno.errors.NotFound)) throw error;
   }
 }

@@ -1,3 +1,5 @@
+import { signalChild } from "../../../streams/base/system_error.ts";
+
 // A child that waits on its pipe ends with its parent. One in an endless loop never looks, so a shell watches for it.
 const watched = `(while kill -0 $PPID && kill -0 $$; do sleep 2; done; kill -s KILL -- -$$) </dev/null >/dev/null 2>&1 &
 exec "$@"`;
@@ -27,11 +29,7 @@ export class Child {
   }
 
   kill(): void {
-    try {
-      this.process.kill("SIGKILL");
-    } catch {
-      // It has ended already.
-    }
+    signalChild(this.process, "SIGKILL");
   }
 }
 

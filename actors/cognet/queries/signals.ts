@@ -94,7 +94,7 @@ async function extentOf(index: CognetIndex, body: string): Promise<Extent | null
     latest = [...latest, ...rows.map(({ time }) => time)].sort((a, b) => b - a).slice(0, recentEventsMax);
     first = Math.min(
       first,
-      db.value<number>(`SELECT min(time) AS time ${inRange}`, body, ...range) ?? first,
+      db.value<number>(`SELECT min(time) ${inRange}`, body, ...range) ?? first,
     );
     if (pacer.isDue) await pacer.rest();
   }

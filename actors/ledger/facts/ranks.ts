@@ -38,5 +38,5 @@ export function lastFirst(timeline: Timeline): string {
 /** The rank that an entry asks for. One that names an entry which isn't here, as after an import of a part, is first. */
 export function rankOf(db: Database, { rank }: Pick<WriteEvent, "rank">): number | undefined {
   if (typeof rank !== "object") return rank && (rank === "first" ? 0 : Number.MAX_SAFE_INTEGER);
-  return db.value<number>(`SELECT ${rankSql()} AS rank FROM events WHERE id = ?`, rank.behind) ?? 0;
+  return db.value<number>(`SELECT ${rankSql()} FROM events WHERE id = ?`, rank.behind) ?? 0;
 }

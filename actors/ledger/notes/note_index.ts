@@ -57,9 +57,9 @@ export class NoteIndex {
 
   /** The revision that a row names. */
   revision({ seq }: Pick<NoteRow, "seq">): NoteEvent {
-    const row = this.db.get<{ json: string }>("SELECT json FROM events WHERE seq = ?", seq);
-    if (!row) throw new Error(`the index has no event at ${seq}, where a note has its text`);
-    return JSON.parse(row.json);
+    const event = this.db.document<NoteEvent>("SELECT json FROM events WHERE seq = ?", seq);
+    if (!event) throw new Error(`the index has no event at ${seq}, where a note has its text`);
+    return event;
   }
 
   /** Without the texts. */

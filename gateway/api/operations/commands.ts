@@ -1,7 +1,7 @@
 import type { CognetMessage } from "../../../actors/cognet/records/messages.ts";
 import { type ConflictView, conflictView, droppedView } from "../../../actors/cognet/records/views.ts";
 import { compareKeys, mergePages } from "../../../actors/runtime/paging.ts";
-import { partitionsFor } from "../../../actors/runtime/partition.ts";
+import { askAll } from "../../../actors/runtime/partition.ts";
 import type { TailRequest } from "../../../actors/runtime/tail.ts";
 import { z } from "../../../deps.ts";
 import { decodeCursor, encodeCursor } from "../../../streams/base/cursor.ts";
@@ -81,9 +81,7 @@ export const listConflicts = defineOperation({
   run: async ({ bodies, limit, cursor }, { platform: { cognets }, limits: { bodies: within } }) => {
     const after = cursor === undefined ? undefined : decodeCursor(z.tuple([z.string(), z.string()]), cursor);
     if (isRefusal(after)) return after;
-    const pages = await Promise.all(
-      partitionsFor(undefined, cognets).map((p) => cognets.ask(p, "conflicts", { bodies, within, after, limit })),
-    );
+    const pages = await askAll(cognets, "conflicts", { bodies, within, after, limit });
     const keyOf = ({ body, control }: ConflictView): string[] => [body, control ?? ""];
     const { items, more } = mergePages(pages, (a, b) => compareKeys(keyOf(a), keyOf(b)), limit);
     const last = items.at(-1);

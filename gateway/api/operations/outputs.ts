@@ -46,12 +46,6 @@ export const listOutputs = defineOperation({
 
 const draftsInput = z.strictObject({ body: name, cognet: name.optional(), ...tailInput });
 
-const draftTail = tailOf(
-  "drafts",
-  ({ body }: z.output<typeof draftsInput>) => body,
-  ({ cognets }, partition, query) => cognets.ask(partition, "drafts", query),
-);
-
 export const listDrafts = defineOperation({
   method: "GET",
   path: "/v1/drafts",
@@ -62,8 +56,11 @@ export const listDrafts = defineOperation({
   input: draftsInput,
   output: z.object({ drafts: z.array(draftView), ...tailOutput }),
   list: { field: "drafts" },
-  run: (query, call) => draftTail.run(query, call),
-  follow: (query, call, signal) => draftTail.follow(query, call, signal),
+  ...tailOf(
+    "drafts",
+    ({ body }: z.output<typeof draftsInput>) => body,
+    ({ cognets }, partition, query) => cognets.ask(partition, "drafts", query),
+  ),
 });
 
 export const listTelemetry = defineOperation({

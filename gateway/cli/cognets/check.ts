@@ -1,8 +1,8 @@
 import { type Command, Option } from "../../../deps.ts";
 import { type Effect, kindOfEffect } from "../../lab/effects.ts";
 import { type Divergence, firstDivergence, type Transcript } from "../../lab/transcript.ts";
-import { nonNegative, pairs, UsageError } from "../options.ts";
-import { valueOf } from "../../../streams/base/json.ts";
+import { nonNegative, settings, UsageError } from "../options.ts";
+import type { Json } from "../../../streams/base/json.ts";
 import { declareOption, openAndReport, type ReadFlags, withReadFlags } from "../sensors/feed.ts";
 import { print, printError, printJson, progressBar } from "../terminal.ts";
 import { count } from "../../../streams/base/text.ts";
@@ -12,7 +12,7 @@ interface CheckFlags extends ReadFlags {
   record?: string;
   expect?: string;
   tolerance?: number;
-  param?: Map<string, string>;
+  param?: Record<string, Json>;
   declare?: string[];
   config?: string;
   json?: boolean;
@@ -35,7 +35,7 @@ export function addCheck(program: Command): void {
     .addOption(new Option("--record <golden>", "also write the outputs and writes to this file").conflicts("expect"))
     .option("--expect <golden>", "also compare the outputs and writes with this file")
     .option("--tolerance <n>", "how far a number may be from the golden file's", nonNegative)
-    .option("--param <key=value>", "a setting for every body; repeatable", pairs)
+    .option("--param <key=value>", "a setting for every body; repeatable", settings)
     .addOption(declareOption())
     .option("--config <file>", "services and permissions, as for up")
     .option("--json", "print JSON")
@@ -57,7 +57,7 @@ async function run(dir: string, paths: string[], flags: CheckFlags): Promise<voi
     builds: await Promise.all(dirs.map((dir) => buildCognet(dir))),
     declared: flags.declare ?? [],
     recording: (await openAndReport(file, flags)).recording,
-    params: Object.fromEntries(Array.from(flags.param ?? [], ([key, text]) => [key, valueOf(text)])),
+    params: flags.param ?? {},
     outside: new RepeatingOutside(flags.config === undefined ? {} : await readConfig(flags.config)),
     onWarning: (warning: string): void => void (warnings.size < warningsMax && warnings.add(warning)),
   };

@@ -2,21 +2,14 @@ import { readLayout } from "../../../actors/cognet/deploy/layout.ts";
 import { type Command, Option } from "../../../deps.ts";
 import { Condition, pause } from "../../../streams/base/condition.ts";
 import { Failure } from "../../../streams/base/failure.ts";
-import { apiOf, clientCommand, type ClientFlags, interruption, repeated, UsageError } from "../options.ts";
+import { callNode, clientCommand, fieldsIn, type FlagsFor, interruption, repeated, UsageError } from "../options.ts";
 import { printError, printFailure } from "../terminal.ts";
 import { dryRunOption, printChange } from "./versions.ts";
 
 /** The cognets that come with Ganglion: for each name, how to find its folder. */
 export type Examples = ReadonlyMap<string, () => string>;
 
-interface DeployFlags extends ClientFlags {
-  example?: string;
-  name?: string;
-  bodies?: string[];
-  canary?: string[];
-  dryRun?: boolean;
-  watch?: boolean;
-}
+type DeployFlags = FlagsFor<"deployCognet"> & { example?: string; watch?: boolean };
 
 /** An editor saves in several steps, and a formatter follows it. */
 const settleMs = 100;
@@ -48,14 +41,8 @@ export function addDeploy(program: Command, examples: Examples): void {
 
 async function deploy(dir: string, flags: DeployFlags): Promise<void> {
   const { buildCognet } = await import("../../../actors/cognet/deploy/bundle.ts");
-  const api = await apiOf(flags);
-  const deployed = await api.call("deployCognet", {
-    ...await buildCognet(dir),
-    name: flags.name,
-    bodies: flags.bodies,
-    canary: flags.canary,
-    dryRun: flags.dryRun,
-  });
+  const { example: _example, watch: _watch, ...fields } = fieldsIn(flags);
+  const deployed = await callNode(flags, "deployCognet", { ...await buildCognet(dir), ...fields });
   if (!deployed.canary && deployed.systems.length === 0 && readLayout(dir).plugins.size === 0) {
     printError("It has no system and no plugin, so it will do nothing. Is an `export default` missing?");
   }

@@ -2,7 +2,8 @@
 
 import { type Command, Option } from "../../../deps.ts";
 import { safeJson } from "../../../streams/base/text.ts";
-import type { Api, InputOf, ItemOf, OutputOf } from "../../client/api.ts";
+import type { InputOf, ItemOf, OutputOf } from "../../client/api.ts";
+import { upTo } from "../../client/up_to.ts";
 import { apiOf, clientCommand, type ClientFlags, instant, integer, interruption, pageSize } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
 
@@ -89,24 +90,13 @@ async function show<Name extends Tail>(
     }
     return;
   }
-  const items = await (flags.last === undefined ? api.all(name, query) : newest(api, name, query, flags.last));
+  const limit = flags.last;
+  const items = limit === undefined
+    ? await api.all(name, query)
+    : (await upTo(limit, api.items(name, { ...query, order: "newest", limit: pageSize({ limit }) }))).reverse();
   const { trimmedUpTo } = await api.call(name, { ...query, cursor: "latest" });
   if (flags.json) return printJson({ [field]: items, trimmedUpTo });
   if (items.length === 0) printError(none);
   else printTable(header, items.map(row));
   if (trimmedUpTo && query.from === undefined) printError(`What came before ${trimmedUpTo} may have been trimmed.`);
-}
-
-/** Oldest first. */
-async function newest<Name extends Tail>(
-  api: Api,
-  name: Name,
-  query: InputOf<Name>,
-  limit: number,
-): Promise<ItemOf<Name>[]> {
-  const items: ItemOf<Name>[] = [];
-  for await (const item of api.items(name, { ...query, order: "newest", limit: pageSize({ limit }) })) {
-    if (items.push(item) === limit) break;
-  }
-  return items.reverse();
 }

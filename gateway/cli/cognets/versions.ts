@@ -1,7 +1,7 @@
 import { type Command, Option } from "../../../deps.ts";
 import { count } from "../../../streams/base/text.ts";
 import type { ItemOf, OutputOf } from "../../client/api.ts";
-import { apiOf, callNode, clientCommand, type ClientFlags } from "../options.ts";
+import { apiOf, callNode, clientCommand, type ClientFlags, fieldsIn } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
 
 type Change = OutputOf<"deployCognet">;
@@ -17,24 +17,21 @@ export function addVersions(program: Command): void {
   const placed = ({ version, bodies }: Change): string => `version ${version.slice(0, 12)} on the bodies ${bodies}`;
 
   changing("promote <name>", "give a cognet's canary to all its bodies").action(async (name: string, flags: Flags) => {
-    const { dryRun } = flags;
-    const change = await callNode(flags, "promoteCanary", { name, dryRun });
-    printChange(flags, change, `${dryRun ? "Would promote" : "Promoted"} ${name} to ${placed(change)}`);
+    const change = await callNode(flags, "promoteCanary", { ...fieldsIn(flags), name });
+    printChange(flags, change, `${flags.dryRun ? "Would promote" : "Promoted"} ${name} to ${placed(change)}`);
   });
 
   changing("rollback <name>", "end a cognet's canary, or else go back to the deploy before")
     .option("--to <hash>", "a version that `versions` lists, for the bodies that it has now")
     .action(async (name: string, flags: Flags) => {
-      const { to, dryRun } = flags;
-      const change = await callNode(flags, "rollBackCognet", { name, to, dryRun });
-      printChange(flags, change, `${dryRun ? "Would roll" : "Rolled"} ${name} back to ${placed(change)}`);
+      const change = await callNode(flags, "rollBackCognet", { ...fieldsIn(flags), name });
+      printChange(flags, change, `${flags.dryRun ? "Would roll" : "Rolled"} ${name} back to ${placed(change)}`);
     });
 
   changing("undeploy <name>", "stop a cognet, keeping its sessions and stores")
     .action(async (name: string, flags: Flags) => {
-      const { dryRun } = flags;
-      const change = await callNode(flags, "undeployCognet", { name, dryRun });
-      printChange(flags, change, `${dryRun ? "Would undeploy" : "Undeployed"} ${name}`);
+      const change = await callNode(flags, "undeployCognet", { ...fieldsIn(flags), name });
+      printChange(flags, change, `${flags.dryRun ? "Would undeploy" : "Undeployed"} ${name}`);
     });
 
   clientCommand(program, "versions <name>", "list who deployed what, when and where, newest first")

@@ -1,4 +1,5 @@
 import { Failure, messageOf } from "../../../streams/base/failure.ts";
+import { writeAll } from "../../node/stderr.ts";
 import { write } from "../terminal.ts";
 
 /**
@@ -16,10 +17,7 @@ export async function writingTo<Result>(
   const mode = existing?.mode ?? undefined;
   using file = orFailure(path, () => Deno.openSync(draft, { write: true, create: true, truncate: true, mode }));
   try {
-    const result = await produce((text) => {
-      let bytes = new TextEncoder().encode(text);
-      while (bytes.length > 0) bytes = bytes.subarray(orFailure(path, () => file.writeSync(bytes)));
-    });
+    const result = await produce((text) => orFailure(path, () => writeAll(file, text)));
     if (draft !== path) orFailure(path, () => [file.syncSync(), Deno.renameSync(draft, path)]);
     return result;
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { NoteSummary } from "../../../actors/ledger/notes/views.ts";
 import { type Command, Option } from "../../../deps.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
-import { callNode, clientCommand, type FlagsFor, integer } from "../options.ts";
+import { callNode, clientCommand, fieldsIn, type FlagsFor, integer } from "../options.ts";
 import { print, printError, printJson } from "../terminal.ts";
 import { describeEvent } from "./facts.ts";
 import { lineOf } from "./notes_shared.ts";
@@ -13,8 +13,7 @@ export function addRecall(program: Command): void {
     .addOption(new Option("--trust <trust>", "only what has this trust").choices(["attested", "claimed"]))
     .option("--budget <n>", "at most this many characters of items, as JSON", integer(1))
     .action(async (subject: string, flags: FlagsFor<"recall">) => {
-      const { space, query, trust, budget } = flags;
-      const pack = await callNode(flags, "recall", { subject, space, query, trust, budget });
+      const pack = await callNode(flags, "recall", { ...fieldsIn(flags), subject });
       if (pack.warning) printError(pack.warning);
       if (flags.json) return printJson(pack);
       const { goals, tasks, questions, notes, facts, events, leftOut } = pack;

@@ -1,7 +1,7 @@
 import type { SearchResult } from "../../../actors/ledger/search/requests.ts";
 import { type Command, Option } from "../../../deps.ts";
 import { safeJson } from "../../../streams/base/text.ts";
-import { callNode, clientCommand, type FlagsFor, instant, integer } from "../options.ts";
+import { callNode, clientCommand, fieldsIn, type FlagsFor, instant, integer } from "../options.ts";
 import { printError, printJson, printTable } from "../terminal.ts";
 import { lineOf } from "./notes_shared.ts";
 
@@ -16,9 +16,7 @@ export function addSearch(program: Command): void {
     .option("--tx-at <time>", "as known at this time (default: now)", instant)
     .option("--limit <n>", "at most this many (default: 10)", integer(1))
     .action(async (words: string[], flags: FlagsFor<"search">) => {
-      const { subject, subjects, space, kind, trust, validAt, txAt, limit } = flags;
-      const query = { query: words.join(" "), subject, subjects, space, kind, trust, validAt, txAt, limit };
-      const answer = await callNode(flags, "search", query);
+      const answer = await callNode(flags, "search", { ...fieldsIn(flags), query: words.join(" ") });
       if (answer.warning) printError(answer.warning);
       if (flags.json) printJson(answer);
       else printResults(answer.results);

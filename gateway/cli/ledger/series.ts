@@ -9,6 +9,7 @@ import {
   apiOf,
   clientCommand,
   either,
+  fieldsIn,
   type FlagsFor,
   type Given,
   instant,
@@ -55,7 +56,7 @@ function asWritten(text: string): string {
 }
 
 async function showSeries(first: Given, second: Given, flags: Flags): Promise<void> {
-  const { url: _url, token: _token, session: _session, json, csv, parquet, ...fields } = flags;
+  const { csv, parquet, ...fields } = fieldsIn(flags);
   const [subject, predicate] = flags.subjects !== undefined && second === undefined
     ? [undefined, first]
     : [first, second];
@@ -70,7 +71,7 @@ async function showSeries(first: Given, second: Given, flags: Flags): Promise<vo
   if (csv || parquet) return await writeTable("readSeries", pages, flags);
   const all = await Array.fromAsync(pages);
   const series = all.flatMap((page) => page.series);
-  if (json) printJson({ ...all.at(-1), series });
+  if (flags.json) printJson({ ...all.at(-1), series });
   else if (series.length === 0) printError("No series.");
   else printSeries(series, flags.tz);
 }

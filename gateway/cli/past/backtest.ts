@@ -1,21 +1,13 @@
 import type { Command } from "../../../deps.ts";
-import { valueOf } from "../../../streams/base/json.ts";
+import type { Json } from "../../../streams/base/json.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
 import type { OutputOf } from "../../client/api.ts";
-import { apiOf, clientCommand, type ClientFlags, instant, nonNegative, pairs } from "../options.ts";
+import { apiOf, clientCommand, fieldsIn, type FlagsFor, instant, nonNegative, settings } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
 import { roughly, withProgress } from "./progress.ts";
 import { callServicesOption } from "./recompute.ts";
 
-interface BacktestFlags extends ClientFlags {
-  cognet?: string;
-  bodies?: string;
-  from?: number;
-  to?: number;
-  param?: Map<string, string>;
-  tolerance?: number;
-  callServices?: boolean;
-}
+type Flags = FlagsFor<"backtest"> & { param?: Record<string, Json> };
 
 export function addBacktest(program: Command): void {
   const summary = "run other code or settings on the node's history, and show what differs; exits with 1 if anything";
@@ -24,19 +16,17 @@ export function addBacktest(program: Command): void {
     .option("--bodies <glob>", "the bodies (default: those that the cognet runs on)")
     .option("--from <time>", "the start of the period (default: the beginning)", instant)
     .option("--to <time>", "its end, which is not in it", instant)
-    .option("--param <key=value>", "a setting for every body, in place of the recorded one; repeatable", pairs)
+    .option("--param <key=value>", "a setting for every body, in place of the recorded one; repeatable", settings)
     .option("--tolerance <n>", "how far apart two numbers may be and still be the same", nonNegative)
     .addOption(callServicesOption())
     .action(run);
 }
 
-async function run(dir: string, flags: BacktestFlags): Promise<void> {
-  const { cognet, bodies, from, to, tolerance, callServices } = flags;
+async function run(dir: string, flags: Flags): Promise<void> {
+  const { param: params = {}, ...fields } = fieldsIn(flags);
   const { buildCognet } = await import("../../../actors/cognet/deploy/bundle.ts");
-  const params = Object.fromEntries(Array.from(flags.param ?? [], ([key, text]) => [key, valueOf(text)]));
   const [api, build] = await Promise.all([apiOf(flags), buildCognet(dir)]);
-  const work = api.call("backtest", { ...build, cognet, bodies, from, to, params, tolerance, callServices });
-  const report = await withProgress(api, "backtest", work);
+  const report = await withProgress(api, "backtest", api.call("backtest", { ...build, ...fields, params }));
   const differing = report.bodies.filter(({ differs }) => differs);
   if (differing.length > 0 || report.parked > 0) Deno.exitCode = 1;
   if (!report.deployed) {

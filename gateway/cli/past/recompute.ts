@@ -1,19 +1,11 @@
 import { type Command, Option } from "../../../deps.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
 import type { ItemOf, OutputOf } from "../../client/api.ts";
-import { apiOf, clientCommand, type ClientFlags, instant } from "../options.ts";
+import { apiOf, clientCommand, type ClientFlags, fieldsIn, type FlagsFor, instant } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
 import { roughly, withProgress } from "./progress.ts";
 
-interface RecomputeFlags extends ClientFlags {
-  cognet?: string;
-  bodies?: string;
-  from?: number;
-  undo?: string;
-  reason: string;
-  dryRun?: boolean;
-  callServices?: boolean;
-}
+type RecomputeFlags = FlagsFor<"recompute"> & { undo?: string };
 
 const shownMax = 10;
 
@@ -31,11 +23,11 @@ export function addRecompute(program: Command): void {
     .option("--dry-run", "only say what would change, and for how long each belief was wrong")
     .addOption(callServicesOption())
     .action(async (flags: RecomputeFlags) => {
-      const { cognet, bodies, from, undo, reason, dryRun, callServices } = flags;
+      const { undo, ...fields } = fieldsIn(flags);
       const api = await apiOf(flags);
       const work = undo === undefined
-        ? api.call("recompute", { cognet, bodies, from, reason, dryRun, callServices })
-        : api.call("undoRecomputation", { recomputationId: undo, reason, callServices });
+        ? api.call("recompute", fields)
+        : api.call("undoRecomputation", { ...fields, recomputationId: undo });
       const answer = await withProgress(api, "recompute", work);
       if (flags.json) printJson(answer);
       else show(answer, flags);
