@@ -58,9 +58,8 @@ export class Calls {
     });
     try {
       if (this.log.isClosed) giveUp();
-      else {for (const piece of inPieces(JSON.stringify(question))) {
-          this.log.publish(`ganglion.ask.${topic}`, piece, replyTo);
-        }}
+      const pieces = this.log.isClosed ? [] : inPieces(JSON.stringify(question));
+      for (const piece of pieces) this.log.publish(`ganglion.ask.${topic}`, piece, replyTo);
     } catch (error) {
       reject(error);
     }

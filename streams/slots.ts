@@ -1,3 +1,4 @@
+import { pLimit } from "../deps.ts";
 import { limits } from "./base/limits.ts";
 import { eraseBefore, type LogClient, reasonOf, type Stream } from "./log/log_client.ts";
 import { padding } from "./padding.ts";
@@ -13,7 +14,7 @@ const paddingKey = "padding";
  * is left. Until an older version is wiped it is the one that counts, so whoever rebuilds finds the erasure unfinished.
  */
 export class Slots {
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #renewals = pLimit(1);
 
   /** A slot's subject is `prefix`, a dot and its key. */
   constructor(private readonly log: LogClient, private readonly name: string, private readonly prefix: string) {}
@@ -54,10 +55,7 @@ export class Slots {
   /** Stores every value again behind some padding, with the changes made, and has the server delete the old files. */
   renewFiles(changes: ReadonlyMap<string, Change>, signal: AbortSignal): Promise<void> {
     // Two at once would put their values among each other's padding.
-    const renew = (): Promise<void> => this.#renewFiles(changes, signal);
-    const renewed = this.#turn.then(renew, renew);
-    this.#turn = renewed;
-    return renewed;
+    return this.#renewals(() => this.#renewFiles(changes, signal));
   }
 
   async #renewFiles(changes: ReadonlyMap<string, Change>, signal: AbortSignal): Promise<void> {

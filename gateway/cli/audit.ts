@@ -1,8 +1,9 @@
 import type { Command } from "../../deps.ts";
 import type { InputOf, ItemOf } from "../client/api.ts";
 import { accessCommand, type AccessFlags, withAccess } from "./access_options.ts";
-import { instant, interruption } from "./options.ts";
+import { interruption } from "./options.ts";
 import { printAnswer, printError, printJson, printTable } from "./terminal.ts";
+import { instant } from "./values.ts";
 
 type Flags = AccessFlags & Pick<InputOf<"listAudit">, "kind" | "actor" | "from" | "to"> & { follow?: boolean };
 

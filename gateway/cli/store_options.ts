@@ -8,8 +8,8 @@ import { limits } from "../../streams/base/limits.ts";
 import type { StoreShape } from "../../streams/manifest.ts";
 import type { Store } from "../../streams/store.ts";
 import { defaults } from "../node/defaults.ts";
-import { integer } from "./options.ts";
 import { printError } from "./terminal.ts";
+import { integer } from "./values.ts";
 
 export interface StoreFlags {
   data: string;

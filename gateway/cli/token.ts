@@ -3,9 +3,10 @@ import { parseDuration } from "../../streams/base/relative_time.ts";
 import { type Right, rights } from "../api/access/caller.ts";
 import type { InputOf } from "../client/api.ts";
 import { accessCommand, type AccessFlags, withAccess } from "./access_options.ts";
-import { instant, positive, repeated, required } from "./options.ts";
+import { required } from "./options.ts";
 import { addWithVariables, shapeOptions } from "./store_options.ts";
 import { printAnswer, printError, printJson, printTable } from "./terminal.ts";
+import { instant, positive, repeated } from "./values.ts";
 
 type CreateFlags = AccessFlags & InputOf<"createToken"> & { space?: string[] };
 

@@ -6,9 +6,10 @@ import { defaults } from "../node/defaults.ts";
 import type { NodeSetting } from "../node/node.ts";
 import { stderrLog } from "../node/stderr_log.ts";
 import { stateChainOption } from "./mcp/command.ts";
-import { aborted, duration, integer, interruption, UsageError } from "./options.ts";
+import { aborted, interruption, UsageError } from "./options.ts";
 import { addWithVariables, holdsStore, natsOf, shapeOptions, type StoreFlags, storeOptions } from "./store_options.ts";
 import { print, printError } from "./terminal.ts";
+import { duration, integer } from "./values.ts";
 
 interface UpFlags extends StoreFlags, Pick<NodeSetting, "port" | "listen" | "role" | "partitions" | "replicas"> {
   hosts: number;

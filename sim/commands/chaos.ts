@@ -1,6 +1,7 @@
 import type { Command } from "../../deps.ts";
-import { integer, interruption } from "../../gateway/cli/options.ts";
+import { interruption } from "../../gateway/cli/options.ts";
 import { print, printError } from "../../gateway/cli/terminal.ts";
+import { integer } from "../../gateway/cli/values.ts";
 import { count, inert, safeJson } from "../../streams/base/text.ts";
 import { Failure } from "../../streams/base/failure.ts";
 import type { Counts } from "../workloads/clients.ts";

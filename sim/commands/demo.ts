@@ -1,5 +1,6 @@
 import type { Command } from "../../deps.ts";
-import { integer, interruption } from "../../gateway/cli/options.ts";
+import { interruption } from "../../gateway/cli/options.ts";
+import { integer } from "../../gateway/cli/values.ts";
 import { defaults } from "../../gateway/node/defaults.ts";
 
 export function addDemo(program: Command): void {

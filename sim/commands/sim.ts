@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "../../deps.ts";
-import { clientCommand, duration, integer } from "../../gateway/cli/options.ts";
+import { clientCommand } from "../../gateway/cli/options.ts";
+import { duration, integer } from "../../gateway/cli/values.ts";
 import { type FaultKind, faultKinds } from "../faults.ts";
 import type { SimFlags } from "./run_world.ts";
 

@@ -1,5 +1,5 @@
 import { Command } from "../../deps.ts";
-import { integer, positive, repeated } from "../../gateway/cli/options.ts";
+import { integer, positive, repeated } from "../../gateway/cli/values.ts";
 import { type RowName, rows } from "./rows.ts";
 
 export interface Settings {

@@ -26,8 +26,8 @@ import { type EventView, type Fact, showEvent } from "../facts/views.ts";
 
 export type LedgerShards = Shards<LedgerMessage, LedgerQueries>;
 
-type Input<Name extends keyof LedgerQueries> = Parameters<LedgerQueries[Name]>[0];
-type Answer<Name extends keyof LedgerQueries> = Awaited<ReturnType<LedgerQueries[Name]>>;
+export type Input<Name extends keyof LedgerQueries> = Parameters<LedgerQueries[Name]>[0];
+export type Answer<Name extends keyof LedgerQueries> = Awaited<ReturnType<LedgerQueries[Name]>>;
 
 export interface ListRequest {
   subject?: string;

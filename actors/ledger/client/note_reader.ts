@@ -2,7 +2,7 @@ import { z } from "../../../deps.ts";
 import { encodeCursor } from "../../../streams/base/cursor.ts";
 import { isRefusal, quote, type Refusal } from "../../../streams/base/refusal.ts";
 import { compareKeys, type Keyed, mergePages, type Page } from "../../runtime/paging.ts";
-import { type LedgerReader, type ListRequest, resume } from "./ledger_reader.ts";
+import { type Answer, type Input, type LedgerReader, type ListRequest, resume } from "./ledger_reader.ts";
 import type { Scoped } from "../model/scope.ts";
 import { trashedNote, unknownNote } from "../notes/decide.ts";
 import type { Chain } from "../notes/links.ts";
@@ -23,11 +23,7 @@ export class NoteReader {
   constructor(private readonly ledger: LedgerReader) {}
 
   async read(request: Request<"readNoteRequest">): Promise<Note | Refusal> {
-    const note = await this.#named(
-      request,
-      "read",
-      async (subject) => await this.ledger.ask(subject, "note", { ...request, txAt: await this.#settled(request) }),
-    );
+    const note = await this.#named({ ...request, txAt: await this.#settled(request) }, "read", "note");
     const isHidden = !isRefusal(note) && note.trashed && !request.includeTrashed;
     return isHidden ? trashedNote(`Cannot read the note ${quote(request.name)}`) : note;
   }
@@ -46,7 +42,7 @@ export class NoteReader {
   }
 
   chain(request: Request<"noteChainRequest">): Promise<Chain | Refusal> {
-    return this.#named(request, "follow", (subject) => this.ledger.ask(subject, "noteChain", request));
+    return this.#named(request, "follow", "noteChain");
   }
 
   async family(
@@ -54,11 +50,7 @@ export class NoteReader {
   ): Promise<{ parents: NoteHeader[]; children: NoteHeader[]; cursor: string | null } | Refusal> {
     const after = resume(z.string(), request);
     if (isRefusal(after)) return after;
-    const family = await this.#named(
-      request,
-      "map",
-      (subject) => this.ledger.ask(subject, "noteFamily", { ...request, after }),
-    );
+    const family = await this.#named({ ...request, after }, "map", "noteFamily");
     if (isRefusal(family)) return family;
     const { items: children, more } = family.children;
     return { parents: family.parents, children, cursor: more ? encodeCursor(children.at(-1)?.name) : null };
@@ -69,12 +61,7 @@ export class NoteReader {
   ): Promise<{ events: NoteEventView[]; cursor: string | null } | Refusal> {
     const after = resume(z.string(), request);
     if (isRefusal(after)) return after;
-    const query = { ...request, after };
-    const page = await this.#named(
-      request,
-      "give the history of",
-      (subject) => this.ledger.ask(subject, "noteHistory", query),
-    );
+    const page = await this.#named({ ...request, after }, "give the history of", "noteHistory");
     if (isRefusal(page)) return page;
     return {
       events: page.items.map(showNoteEvent),
@@ -95,13 +82,13 @@ export class NoteReader {
   }
 
   /** A note outside the scope is refused just as one that doesn't exist. */
-  async #named<Answer>(
-    key: NoteKey,
+  async #named<Name extends "note" | "noteChain" | "noteFamily" | "noteHistory">(
+    query: Input<Name> & NoteKey,
     verb: string,
-    ask: (subject: string) => Promise<Answer | null>,
-  ): Promise<Answer | Refusal> {
-    const answer = this.ledger.sees(key) ? await ask(key.subject) : null;
-    return answer ?? unknownNote(`Cannot ${verb} the note ${quote(key.name)}`);
+    name: Name,
+  ): Promise<NonNullable<Answer<Name>> | Refusal> {
+    const answer = this.ledger.sees(query) ? await this.ledger.ask(query.subject, name, query) : null;
+    return answer ?? unknownNote(`Cannot ${verb} the note ${quote(query.name)}`);
   }
 
   async #gather<Query extends ListRequest, Key extends (string | number)[]>(

@@ -1,11 +1,12 @@
 import { type Command, Option } from "../../../deps.ts";
 import { type Effect, kindOfEffect } from "../../lab/effects.ts";
 import { type Divergence, firstDivergence, type Transcript } from "../../lab/transcript.ts";
-import { nonNegative, settings, UsageError } from "../options.ts";
+import { UsageError } from "../options.ts";
 import type { Json } from "../../../streams/base/json.ts";
 import { declareOption, openAndReport, type ReadFlags, withReadFlags } from "../sensors/feed.ts";
 import { print, printError, printJson, progressBar } from "../terminal.ts";
 import { count } from "../../../streams/base/text.ts";
+import { nonNegative, settings } from "../values.ts";
 import { describeEffect, printSide } from "./replay.ts";
 
 interface CheckFlags extends ReadFlags {

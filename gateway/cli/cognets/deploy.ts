@@ -2,8 +2,9 @@ import { readLayout } from "../../../actors/cognet/deploy/layout.ts";
 import { type Command, Option } from "../../../deps.ts";
 import { Condition, pause } from "../../../streams/base/condition.ts";
 import { Failure } from "../../../streams/base/failure.ts";
-import { callNode, clientCommand, fieldsIn, type FlagsFor, interruption, repeated, UsageError } from "../options.ts";
+import { callNode, clientCommand, fieldsIn, type FlagsFor, interruption, UsageError } from "../options.ts";
 import { printError, printFailure } from "../terminal.ts";
+import { repeated } from "../values.ts";
 import { dryRunOption, printChange } from "./versions.ts";
 
 /** The cognets that come with Ganglion: for each name, how to find its folder. */

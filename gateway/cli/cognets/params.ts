@@ -1,8 +1,9 @@
 import type { Command } from "../../../deps.ts";
-import { apiOf, callNode, clientCommand, type ClientFlags, type FlagsFor, pairs, UsageError } from "../options.ts";
+import { apiOf, callNode, clientCommand, type ClientFlags, type FlagsFor, UsageError } from "../options.ts";
 import { valueOf } from "../../../streams/base/json.ts";
 import { printAnswer, printError, printJson, printTable } from "../terminal.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
+import { pairs } from "../values.ts";
 import { instanceCommand } from "./sessions.ts";
 
 interface SetFlags extends ClientFlags {

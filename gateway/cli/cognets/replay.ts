@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { type Command, Option } from "../../../deps.ts";
 import type { Effect } from "../../lab/effects.ts";
 import type { Difference, Result } from "../../lab/replay.ts";
-import { apiOf, type FlagsFor, integer, UsageError } from "../options.ts";
+import { apiOf, type FlagsFor, UsageError } from "../options.ts";
 import { print, printError, printJson } from "../terminal.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
+import { integer } from "../values.ts";
 import { instanceCommand } from "./sessions.ts";
 
 type Flags = FlagsFor<"listSessions"> & { against?: string; inspect?: number; source?: string };

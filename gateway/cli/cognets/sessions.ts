@@ -1,6 +1,7 @@
 import type { Command } from "../../../deps.ts";
-import { callNode, clientCommand, either, type FlagsFor, type Given, integer, required } from "../options.ts";
+import { callNode, clientCommand, either, type FlagsFor, type Given, required } from "../options.ts";
 import { printAnswer, printJson, printTable } from "../terminal.ts";
+import { integer } from "../values.ts";
 
 type Flags = FlagsFor<"changeSession">;
 

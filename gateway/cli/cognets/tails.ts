@@ -4,8 +4,9 @@ import { type Command, Option } from "../../../deps.ts";
 import { safeJson } from "../../../streams/base/text.ts";
 import type { InputOf, ItemOf, OutputOf } from "../../client/api.ts";
 import { upTo } from "../../client/up_to.ts";
-import { apiOf, clientCommand, type ClientFlags, instant, integer, interruption, pageSize } from "../options.ts";
+import { apiOf, clientCommand, type ClientFlags, interruption, pageSize } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
+import { instant, integer } from "../values.ts";
 
 type Tail = "listTelemetry" | "listOutputs" | "listDropped";
 type Filter = Pick<InputOf<Tail>, "cognet" | "body" | "bodies" | "from" | "to">;

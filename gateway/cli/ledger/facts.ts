@@ -6,11 +6,8 @@ import {
   clientCommand,
   type ClientFlags,
   either,
-  finite,
   type FlagsFor,
   type Given,
-  instant,
-  integer,
   pageSize,
   required,
   UsageError,
@@ -19,6 +16,7 @@ import { type TableFlags, withTableFlags, writeTable } from "../table_output.ts"
 import { printError, printJson, printTable } from "../terminal.ts";
 import { valueOf } from "../../../streams/base/json.ts";
 import { safeJson } from "../../../streams/base/text.ts";
+import { finite, instant, integer } from "../values.ts";
 
 type Page = { facts: Fact[]; cursor: string | null };
 type QueryFlags = ClientFlags & TableFlags & { limit?: number };

@@ -1,8 +1,9 @@
 import { type Command, Option } from "../../../deps.ts";
 import { quote } from "../../../streams/base/refusal.ts";
 import type { ErasurePreview, SignedErasure } from "../../client/client.ts";
-import { callNode, clientCommand, duration, type FlagsFor, type Given, instant, UsageError } from "../options.ts";
+import { callNode, clientCommand, type FlagsFor, type Given, UsageError } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
+import { duration, instant } from "../values.ts";
 import { describeCopies, describeErased } from "./verify.ts";
 
 export function addForget(program: Command): void {

@@ -2,19 +2,10 @@ import type { NoteEventView, NoteHeader } from "../../../actors/ledger/notes/vie
 import { type Command, Option } from "../../../deps.ts";
 import type { InputOf } from "../../client/api.ts";
 import { upTo } from "../../client/up_to.ts";
-import {
-  apiOf,
-  callNode,
-  clientCommand,
-  either,
-  type FlagsFor,
-  type Given,
-  instant,
-  integer,
-  pageSize,
-} from "../options.ts";
+import { apiOf, callNode, clientCommand, either, type FlagsFor, type Given, pageSize } from "../options.ts";
 import { print, printError, printJson, printTable, write } from "../terminal.ts";
 import { count, inert, safeJson } from "../../../streams/base/text.ts";
+import { instant, integer } from "../values.ts";
 import { describeState, noteCommand, type NoteFlags, printNotes, typeOption } from "./notes_shared.ts";
 
 type FilterFlags = FlagsFor<"listNotes"> & FlagsFor<"notesTimeline"> & { open?: boolean };

@@ -3,8 +3,9 @@ import type { NoteType } from "../../../actors/ledger/model/note.ts";
 import { Argument, type Command } from "../../../deps.ts";
 import { decodeText, readSmallFile } from "../../../streams/base/text_file.ts";
 import type { InputOf, OutputOf } from "../../client/api.ts";
-import { callNode, type FlagsFor, type Given, repeated, UsageError } from "../options.ts";
+import { callNode, type FlagsFor, type Given, UsageError } from "../options.ts";
 import { printAnswer, printError } from "../terminal.ts";
+import { repeated } from "../values.ts";
 import { noteCommand, typeOption } from "./notes_shared.ts";
 
 type ChangeFlags = FlagsFor<"closeNote">;

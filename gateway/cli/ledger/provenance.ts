@@ -1,9 +1,10 @@
 import type { Command } from "../../../deps.ts";
 import type { OutputOf } from "../../client/api.ts";
 import { type BlastRadius, wholeBlast } from "../../client/blast.ts";
-import { apiOf, callNode, clientCommand, type ClientFlags, integer } from "../options.ts";
+import { apiOf, callNode, clientCommand, type ClientFlags } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
+import { integer } from "../values.ts";
 import { describeValue } from "./facts.ts";
 
 type Why = OutputOf<"whyFact">;

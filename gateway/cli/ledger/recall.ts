@@ -1,8 +1,9 @@
 import type { NoteSummary } from "../../../actors/ledger/notes/views.ts";
 import { type Command, Option } from "../../../deps.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
-import { callNode, clientCommand, fieldsIn, type FlagsFor, integer } from "../options.ts";
+import { callNode, clientCommand, fieldsIn, type FlagsFor } from "../options.ts";
 import { print, printError, printJson } from "../terminal.ts";
+import { integer } from "../values.ts";
 import { describeEvent } from "./facts.ts";
 import { lineOf } from "./notes_shared.ts";
 

@@ -1,8 +1,9 @@
 import type { SearchResult } from "../../../actors/ledger/search/requests.ts";
 import { type Command, Option } from "../../../deps.ts";
 import { safeJson } from "../../../streams/base/text.ts";
-import { callNode, clientCommand, fieldsIn, type FlagsFor, instant, integer } from "../options.ts";
+import { callNode, clientCommand, fieldsIn, type FlagsFor } from "../options.ts";
 import { printError, printJson, printTable } from "../terminal.ts";
+import { instant, integer } from "../values.ts";
 import { lineOf } from "./notes_shared.ts";
 
 export function addSearch(program: Command): void {

@@ -5,20 +5,10 @@ import { isRefusal } from "../../../streams/base/refusal.ts";
 import { resolveTimes } from "../../api/relative_times.ts";
 import type { OutputOf } from "../../client/api.ts";
 import type { Series } from "../../client/client.ts";
-import {
-  apiOf,
-  clientCommand,
-  either,
-  fieldsIn,
-  type FlagsFor,
-  type Given,
-  instant,
-  integer,
-  pageSize,
-  UsageError,
-} from "../options.ts";
+import { apiOf, clientCommand, either, fieldsIn, type FlagsFor, type Given, pageSize, UsageError } from "../options.ts";
 import { type TableFlags, withTableFlags, writeTable } from "../table_output.ts";
 import { printError, printJson, printTable } from "../terminal.ts";
+import { instant, integer } from "../values.ts";
 
 type Flags = FlagsFor<"readSeries"> & TableFlags;
 type Page = OutputOf<"readSeries">;

@@ -3,9 +3,10 @@ import { formatSeconds } from "../../../streams/base/time.ts";
 import type { Command } from "../../../deps.ts";
 import { limits } from "../../../streams/base/limits.ts";
 import type { Api, InputOf } from "../../client/api.ts";
-import { apiOf, clientCommand, either, type FlagsFor, type Given, instant, integer } from "../options.ts";
+import { apiOf, clientCommand, either, type FlagsFor, type Given } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
+import { instant, integer } from "../values.ts";
 import { writingTo } from "./destination.ts";
 
 type ViewFlags = FlagsFor<"stateChain">;

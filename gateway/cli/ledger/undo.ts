@@ -1,17 +1,9 @@
 import { type Command, Option } from "../../../deps.ts";
 import type { OutputOf } from "../../client/api.ts";
-import {
-  callNode,
-  clientCommand,
-  type ClientFlags,
-  type FlagsFor,
-  type Given,
-  instant,
-  repeated,
-  UsageError,
-} from "../options.ts";
+import { callNode, clientCommand, type ClientFlags, type FlagsFor, type Given, UsageError } from "../options.ts";
 import { count } from "../../../streams/base/text.ts";
 import { print, printAnswer, printError, printJson, printTable } from "../terminal.ts";
+import { instant, repeated } from "../values.ts";
 import { describeValue } from "./facts.ts";
 import { showWrite } from "./writes.ts";
 

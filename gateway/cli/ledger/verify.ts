@@ -3,9 +3,10 @@ import { Failure } from "../../../streams/base/failure.ts";
 import { parseJson } from "../../../streams/base/json.ts";
 import { isRefusal } from "../../../streams/base/refusal.ts";
 import { readTextFile } from "../../../streams/base/text_file.ts";
-import { apiOf, callNode, clientCommand, type ClientFlags, type FlagsFor, instant, UsageError } from "../options.ts";
+import { apiOf, callNode, clientCommand, type ClientFlags, type FlagsFor, UsageError } from "../options.ts";
 import { printAnswer, printError, printJson } from "../terminal.ts";
 import { count } from "../../../streams/base/text.ts";
+import { instant } from "../values.ts";
 
 export function addVerify(program: Command): void {
   clientCommand(program, "seal", "print a signed statement that commits to every event of the ledger")

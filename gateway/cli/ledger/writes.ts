@@ -1,20 +1,9 @@
 import type { EventView } from "../../../actors/ledger/facts/views.ts";
 import type { Command } from "../../../deps.ts";
-import {
-  callNode,
-  clientCommand,
-  type ClientFlags,
-  duration,
-  either,
-  type FlagsFor,
-  fraction,
-  type Given,
-  instant,
-  repeated,
-  required,
-} from "../options.ts";
+import { callNode, clientCommand, type ClientFlags, either, type FlagsFor, type Given, required } from "../options.ts";
 import { valueOf } from "../../../streams/base/json.ts";
 import { printAnswer } from "../terminal.ts";
+import { duration, fraction, instant, repeated } from "../values.ts";
 import { describeEvent, idOf } from "./facts.ts";
 import type { InputOf } from "../../client/api.ts";
 

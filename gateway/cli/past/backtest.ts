@@ -2,8 +2,9 @@ import type { Command } from "../../../deps.ts";
 import type { Json } from "../../../streams/base/json.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
 import type { OutputOf } from "../../client/api.ts";
-import { apiOf, clientCommand, fieldsIn, type FlagsFor, instant, nonNegative, settings } from "../options.ts";
+import { apiOf, clientCommand, fieldsIn, type FlagsFor } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
+import { instant, nonNegative, settings } from "../values.ts";
 import { roughly, withProgress } from "./progress.ts";
 import { callServicesOption } from "./recompute.ts";
 

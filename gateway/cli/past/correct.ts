@@ -4,9 +4,10 @@ import { globMatcher, onlyMatch } from "../../../streams/base/names.ts";
 import { quote } from "../../../streams/base/refusal.ts";
 import { count } from "../../../streams/base/text.ts";
 import type { InputOf, ItemOf } from "../../client/api.ts";
-import { apiOf, callNode, clientCommand, type ClientFlags, finite, instant, UsageError } from "../options.ts";
+import { apiOf, callNode, clientCommand, type ClientFlags, UsageError } from "../options.ts";
 import { openAndReport, type ReadFlags, withReadFlags } from "../sensors/feed.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
+import { finite, instant } from "../values.ts";
 import { outdatedLines } from "./outdated.ts";
 
 type Where = Pick<InputOf<"correct">, "bodies" | "channel"> & { from: number; to: number };

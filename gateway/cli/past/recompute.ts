@@ -1,8 +1,9 @@
 import { type Command, Option } from "../../../deps.ts";
 import { count, safeJson } from "../../../streams/base/text.ts";
 import type { ItemOf, OutputOf } from "../../client/api.ts";
-import { apiOf, clientCommand, type ClientFlags, fieldsIn, type FlagsFor, instant } from "../options.ts";
+import { apiOf, clientCommand, type ClientFlags, fieldsIn, type FlagsFor } from "../options.ts";
 import { print, printError, printJson, printTable } from "../terminal.ts";
+import { instant } from "../values.ts";
 import { roughly, withProgress } from "./progress.ts";
 
 type RecomputeFlags = FlagsFor<"recompute"> & { undo?: string };

@@ -3,7 +3,8 @@ import type { ForwardOptions } from "../../bridges/forwarder.ts";
 import { printedProgress } from "../../bridges/progress.ts";
 import { printAnswer, printError } from "../terminal.ts";
 import { count } from "../../../streams/base/text.ts";
-import { apiOf, asUsage, clientCommand, type ClientFlags, interruption, repeated } from "../options.ts";
+import { apiOf, asUsage, clientCommand, type ClientFlags, interruption } from "../options.ts";
+import { repeated } from "../values.ts";
 
 export function addForward(program: Command): void {
   clientCommand(program, "forward", "deliver outputs, such as alerts, to a webhook")

@@ -5,17 +5,9 @@ import type { Device } from "../../bridges/mqtt/device_map.ts";
 import type { MqttOptions } from "../../bridges/mqtt/options.ts";
 import { printedProgress } from "../../bridges/progress.ts";
 import { print, printAnswer, printError, printJson, printTable } from "../terminal.ts";
+import { duration, pairs, repeated } from "../values.ts";
 import { withValueFlags } from "./feed.ts";
-import {
-  apiOf,
-  asUsage,
-  clientCommand,
-  type ClientFlags,
-  duration,
-  interruption,
-  pairs,
-  repeated,
-} from "../options.ts";
+import { apiOf, asUsage, clientCommand, type ClientFlags, interruption } from "../options.ts";
 
 interface MqttFlags extends ClientFlags, MqttOptions {
   dryRun?: boolean;
