@@ -34,6 +34,10 @@ export class Conductor {
     addAbortListener(context.signal, () => this.#pause?.end());
   }
 
+  get id(): string {
+    return this.#stepper.id;
+  }
+
   /** Without rows it leaves a step alone that a crash has cut in two, unless it `mustFinish` that. */
   async conduct(rows: Row[], mustFinish = false): Promise<void> {
     const { clock, signal } = this.context;

@@ -29,9 +29,12 @@ export class Lockstep {
 
   constructor(private readonly parts: Parts) {
     const { home: { context, index, held }, bodies, watchers, ledger, cognets } = parts;
-    const steps = this.#steps = new StepTaker(parts.home, bodies, watchers, parts.settled);
     const conducts = context.partition === conductorPartition && !parts.home.rerun;
     const conductor = conducts ? new Conductor(context, cognets, ledger) : null;
+    // A rerun's shards never change their owner, and whoever has made them conducts them.
+    const isConducting = (id: string): Promise<boolean> | boolean =>
+      conductor ? conductor.id === id : !!parts.home.rerun || cognets.ask(conductorPartition, "isConducting", id);
+    const steps = this.#steps = new StepTaker(parts.home, bodies, watchers, parts.settled, isConducting);
     context.signal.addEventListener("abort", () => this.#timer?.cancel());
     this.queries = {
       lockstepOf: (ids) => this.#lockstepOf(ids),
@@ -44,6 +47,7 @@ export class Lockstep {
           clock: bodies.recordedTime(body) ?? null,
           row: index.bodies.mark(body, key) ?? -1,
         })),
+      isConducting,
       submit: (id) => steps.submit(id),
       takeStep: (order) => steps.take(order),
       heldParcels: (step) => held.ofStep(step),

@@ -36,11 +36,13 @@ export interface LockstepQueries {
   resumeRuns(id: string): boolean;
   /** For each body, its clock, and the last row that it has had under that key. */
   standings(sources: { body: string; key: string }[]): { clock: number | null; row: number }[];
+  /** Only the conductor's shard knows. A shard asks it before it obeys a conductor for the first time. */
+  isConducting(conductor: string): Promise<boolean> | boolean;
   /** From now on it obeys only this conductor. It says which step it last heard of, and whether it has taken that. */
   submit(conductor: string): Promise<{ step?: StepEntry; isTaken: boolean }>;
   /** Resolves to the parcels of the step's ticks, once those are all on disk. */
   takeStep(order: Order): Promise<OutboxParcel[]>;
   heldParcels(step: number): OutboxParcel[];
   /** All steps so far have their writes in the ledger, and their messages delivered. */
-  endRun(query: { conductor: string; step: StepEntry }): void;
+  endRun(query: { conductor: string; step: StepEntry }): Promise<void>;
 }

@@ -17,12 +17,16 @@ export class StepTaker {
   /** An order that is given again waits for the first. */
   readonly #turns = pLimit(1);
 
-  /** `settled` resolves when these bodies' instances have handled all that they have now. */
+  /**
+   * `settled` resolves when these bodies' instances have handled all that they have now. `isConducting` asks the
+   * conductor's shard.
+   */
   constructor(
     private readonly home: Home,
     private readonly bodies: Bodies,
     private readonly watchers: Watchers,
     private readonly settled: (bodies: string[]) => Promise<unknown>,
+    private readonly isConducting: (conductor: string) => Promise<boolean> | boolean,
   ) {
     this.#last = home.index.lastStep;
   }
@@ -33,14 +37,13 @@ export class StepTaker {
   }
 
   submit(conductor: string): Promise<{ step?: StepEntry; isTaken: boolean }> {
-    this.#conductor = conductor;
-    return this.#turns(() => ({ step: this.#last, isTaken: this.#hasTaken(this.#last) }));
+    return this.#obey(conductor, () => ({ step: this.#last, isTaken: this.#hasTaken(this.#last) }));
   }
 
   take(order: Order): Promise<OutboxParcel[]> {
-    return this.#turns(async () => {
-      const { conductor, step } = order;
-      this.#obey(conductor, step);
+    const { conductor, step } = order;
+    return this.#obey(conductor, async () => {
+      this.#reach(step);
       // The conductor needs the parcels of the step before until every shard has had their messages.
       this.home.held.releaseBefore(step.tag.n - 1);
       await this.bodies.swept();
@@ -52,19 +55,33 @@ export class StepTaker {
     });
   }
 
-  end(conductor: string, step: StepEntry): void {
-    const { held, index, pending, context } = this.home;
-    const over: StepEntry = { ...step, over: true };
-    this.#obey(conductor, over);
-    held.releaseBefore(step.tag.n + 1, { isEnd: true });
-    if (index.lastStep && !index.lastStep.over) pending.add(over);
-    context.wake();
+  end(conductor: string, step: StepEntry): Promise<void> {
+    return this.#obey(conductor, () => {
+      const { held, index, pending, context } = this.home;
+      const over: StepEntry = { ...step, over: true };
+      this.#reach(over);
+      held.releaseBefore(step.tag.n + 1, { isEnd: true });
+      if (index.lastStep && !index.lastStep.over) pending.add(over);
+      context.wake();
+    });
   }
 
-  #obey(conductor: string, step: StepEntry): void {
-    if ((this.#conductor ??= conductor) !== conductor || step.tag.n < (this.#last?.tag.n ?? 0)) {
-      throw new Unavailable("Cannot take the step: another conductor has taken over");
-    }
+  /**
+   * What a former conductor has sent may still be on its way, and this shard's new owner has never heard of its successor.
+   * A step's number can't tell the two apart, since steps in which nothing happened are forgotten in a restart.
+   */
+  #obey<Result>(conductor: string, work: () => Result | Promise<Result>): Promise<Result> {
+    return this.#turns(async () => {
+      if (conductor !== this.#conductor && !await this.isConducting(conductor)) {
+        throw new Unavailable("Cannot take the step: another conductor has taken over");
+      }
+      this.#conductor = conductor;
+      return await work();
+    });
+  }
+
+  #reach(step: StepEntry): void {
+    if (step.tag.n < (this.#last?.tag.n ?? 0)) throw new Unavailable("Cannot take the step: a later one has begun");
     this.#last = step;
   }
 
