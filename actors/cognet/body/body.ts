@@ -225,7 +225,7 @@ export class Body {
     const clock = Math.max(this.#clock.now(receivedMs) ?? time, ahead ? -Infinity : time);
     const isBehind = clock - time > (this.#clock.isLive ? limits.timelyReadingMsMax : 0);
     const isOutOfStep = message.mayBeOutOfStep && !this.#clock.isLive &&
-      this.home.index.deployments().some(({ deployment }) => deployment && !deployment.solitary);
+      this.home.cognets.values().some(({ runner }) => !runner.isSolitary);
     const outdates = isBehind || isOutOfStep || this.#facets.isCorrected(stimuli, time) || undefined;
     const [body, n] = [this.id, this.n + 1];
     this.#append({

@@ -28,6 +28,8 @@ export class Runner implements Supervisor {
   readonly #queues = { resumption: new Set<Instance>(), turn: new Set<Instance>(), ownProcess: new Set<Instance>() };
   /** What is deployed to a body, if anything. */
   deploymentOn = deploymentFinder<Deployment>(null);
+  /** No version of it reads, watches or sends. */
+  isSolitary = true;
   /** How long its rounds have had a sandbox. */
   busyMs = 0;
   readonly #releases: Releases;
@@ -79,14 +81,14 @@ export class Runner implements Supervisor {
 
   /** Takes over what was deployed before this host owned the shard. */
   inherit(deployment: Deployment): void {
-    this.deploymentOn = deploymentFinder(deployment);
+    this.#place(deployment);
     this.#releases.adopt(deployment, 0);
   }
 
   deploy(deployment: Deployment | null): void {
     const { clock } = this.home.context;
     const wanted = this.#wanted = { deployment, graceUntilMs: clock.monotonicMs() + limits.deployGraceMs };
-    this.deploymentOn = deploymentFinder(deployment);
+    this.#place(deployment);
     // A tick that has been allowed minutes must not hold a deploy up for as long.
     if (this.#round || this.load.waitingBytes > 0) {
       clock.after(limits.deployGraceMs, () => this.#wanted === wanted && this.#round?.loaded.process.kill());
@@ -139,6 +141,11 @@ export class Runner implements Supervisor {
 
   instanceOn(body: string): Instance {
     return this.instances.getOrInsertComputed(body, () => new Instance(body, this.#seating.take(), this));
+  }
+
+  #place(deployment: Deployment | null): void {
+    this.deploymentOn = deploymentFinder(deployment);
+    this.isSolitary = [deployment, deployment?.canary].every((version) => !version || version.solitary);
   }
 
   /** While too many ticks wait for answers, no new one begins. */
