@@ -70,9 +70,10 @@ async function queriedMiB(bench: Bench, node: BenchNode, readings: Readings) {
 }
 
 /** The median time of a query on one connection, after a warm-up. */
-export async function queries(bench: Bench, row: RowName, url: string, next: () => Request) {
+export async function queries(bench: Bench, row: RowName, url: string, next: () => Request, times?: number) {
   if (!bench.wants(row)) return;
-  const { seconds } = bench.settings;
-  await drive(url, next, { connections: 1, seconds: seconds / 2 });
-  await bench.repeat(row, async () => (await drive(url, next, { connections: 1, seconds: seconds / 4 })).medianMs);
+  const { seconds, repeats } = bench.settings;
+  const medianMs = async (seconds: number) => (await drive(url, next, { connections: 1, seconds })).medianMs;
+  await medianMs(seconds / 2);
+  await bench.sample(row, () => medianMs(seconds / 4), times ?? repeats);
 }

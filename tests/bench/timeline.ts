@@ -1,7 +1,7 @@
 /** The hard case for an as-of query: every event on one timeline, with corrections and a long run of retractions. */
 
 import { scratch } from "../support/scratch.ts";
-import type { Bench } from "./bench.ts";
+import type { Bench, BenchNode } from "./bench.ts";
 import { queries } from "./large_store.ts";
 import { drive, type Request } from "./load.ts";
 import { batchOf, batchSize, epochMs, queryFor, randomBelow } from "./readings.ts";
@@ -74,10 +74,22 @@ class Timeline {
   }
 }
 
+/** Two nodes take turns, so that a machine that changes its pace does so for both sizes. */
 export async function timeline(bench: Bench) {
   if (!bench.wants("timeline-small", "timeline", "timeline-retracted")) return;
   using folder = scratch();
-  await using node = await bench.node(folder.path);
+  await using smallNode = await bench.node(folder.file("small"));
+  await using largeNode = await bench.node(folder.file("large"));
+  const [small, large] = [await fill(bench, smallNode, 100_000), await fill(bench, largeNode, 1_000_000)];
+  for (let i = 0; i < bench.settings.repeats; i++) {
+    await queries(bench, "timeline-small", smallNode.url, small.anywhere, 1);
+    await queries(bench, "timeline", largeNode.url, large.anywhere, 1);
+    await queries(bench, "timeline-retracted", largeNode.url, large.inTheRun, 1);
+  }
+}
+
+/** Gives the two kinds of query for the timeline that it has written. */
+async function fill(bench: Bench, node: BenchNode, events: number) {
   const line = new Timeline();
   const { entries } = line;
   const fillTo = (events: number) =>
@@ -87,15 +99,13 @@ export async function timeline(bench: Bench) {
   const run = { first: bench.scaled(45_000), length: bench.scaled(10_000) };
   await drive(node.url, () => line.retract(run.first, run.length), { connections: 1, requests: 1 });
   const retractedBy = entries.length;
+  await fillTo(events);
+  await node.expect({ eventsTotal: entries.length + run.length });
 
   // A `txAt` is that of a random entry, so that the pauses in the filling don't weigh.
   const txAtFrom = (first: number) => entries[first + randomBelow(entries.length - first)]!.txTime;
-  const anywhere = () => line.query(randomBelow(entries.length), txAtFrom(0));
-  await fillTo(100_000);
-  await queries(bench, "timeline-small", node.url, anywhere);
-  await fillTo(1_000_000);
-  await node.expect({ eventsTotal: entries.length + run.length });
-  await queries(bench, "timeline", node.url, anywhere);
-  const inTheRun = () => line.query(run.first + randomBelow(run.length), txAtFrom(retractedBy));
-  await queries(bench, "timeline-retracted", node.url, inTheRun);
+  return {
+    anywhere: () => line.query(randomBelow(entries.length), txAtFrom(0)),
+    inTheRun: () => line.query(run.first + randomBelow(run.length), txAtFrom(retractedBy)),
+  };
 }
