@@ -7,11 +7,12 @@ const solitaryUse =
 /** Whatever could get at the kernel without naming one of its members. */
 const doubtfulUse = /\bkernel\b(?!\.)|\b(globalThis|eval|Function|Compartment)\b/;
 
+/** The ledger speaks to a cognet that listens on `/memory/refused`, and only lockstep fixes when. */
+const listensForRefusals = /\/memory\/|\brefused\b/;
+
 /** What a bundle's text rules out. A cognet that has these traits needs no lockstep, so any doubt counts against them. */
 export function traitsOf(code: string): Pick<Deployment, "solitary" | "timeless"> {
   if (doubtfulUse.test(code)) return {};
-  return {
-    solitary: !/\bkernel\b/.test(code.replaceAll(solitaryUse, "")) || undefined,
-    timeless: !/\bkernel\.clock\b/.test(code) || undefined,
-  };
+  const isCoupled = /\bkernel\b/.test(code.replaceAll(solitaryUse, "")) || listensForRefusals.test(code);
+  return { solitary: !isCoupled || undefined, timeless: !/\bkernel\.clock\b/.test(code) || undefined };
 }

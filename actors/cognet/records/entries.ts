@@ -216,7 +216,7 @@ export interface Deployment {
   uses: Record<string, string>;
   /** As declared, with `{body}` and `{params.KEY}` still in them. */
   watches?: Watch[];
-  /** It has no watches, and its code can neither read the ledger nor send a message. */
+  /** It has no watches, and its code neither reads the ledger, nor sends, nor listens for refusals. */
   solitary?: true;
   /** Its code sets no timer. */
   timeless?: true;

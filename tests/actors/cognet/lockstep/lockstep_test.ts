@@ -165,3 +165,19 @@ Deno.test("a run in which no cognet reads, watches or sends needs no lockstep", 
   await deploy("doubtful", `const { memory } = kernel;`);
   assertEquals([await needs("writer"), await needs("doubtful")], [undefined, true]);
 });
+
+Deno.test("a cognet that listens for refusals hears each before its next reading, however the readings are cut", async () => {
+  using log = new MemoryLog();
+  await using node = await memoryNode(log, { partitions: 2 });
+  const run = `const { channel, content } = stimuli[0].data;
+    if (channel === "/memory/refused") return say("no");
+    say(content);
+    kernel.memory.assert({ predicate: "p", value: 1, supersedes: "nothing" });`;
+  await deployPlain(node, "wrong", `main: { reads: ["stimuli"], run({ stimuli }) { ${run} } }`);
+  const [slow, fast] = ["wrong-slow", "wrong-fast"].map((body) => instanceOn(node, "wrong", body));
+  await record(node, slow.id.body, fast.id.body);
+  for (const text of "abc") await slow.tell(text);
+  await fast.tell(..."abc");
+  const expected = ["a", "no", "b", "no", "c", "no"];
+  assertEquals([await slow.said(), await fast.said()], [expected, expected]);
+});
