@@ -28,7 +28,7 @@ export class Runner implements Supervisor {
   readonly #queues = { resumption: new Set<Instance>(), turn: new Set<Instance>(), ownProcess: new Set<Instance>() };
   /** What is deployed to a body, if anything. */
   deploymentOn = deploymentFinder<Deployment>(null);
-  /** No version of it reads, watches or sends. */
+  /** No version of it reads, watches, sends or listens for refusals. */
   isSolitary = true;
   /** How long its rounds have had a sandbox. */
   busyMs = 0;

@@ -20,7 +20,7 @@ export const deliveryInput = {
   }),
   lockstep: z.boolean().optional().meta({
     description:
-      "Whether the recorded bodies go in lockstep. Unless given, they do if a cognet reads, watches or sends.",
+      "Whether the recorded bodies go in lockstep. Unless given, they do if a cognet reads, watches, sends or listens for refusals.",
   }),
 };
 

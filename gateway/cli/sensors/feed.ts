@@ -37,7 +37,10 @@ export function addFeed(program: Command): void {
   withReadFlags(clientCommand(program, "feed <files...>", summary))
     .option("--speed <n>", "play it n times faster than it was recorded (default: max)", speed)
     .addOption(
-      new Option("--lockstep <mode>", "keep the bodies in step (default: if a cognet reads, watches or sends)")
+      new Option(
+        "--lockstep <mode>",
+        "keep the bodies in step (default: if a cognet reads, watches, sends or listens for refusals)",
+      )
         .choices(["on", "off"]),
     )
     .addOption(declareOption())
