@@ -1,12 +1,12 @@
-/** The examples of the manual that compile a cognet. */
+/** The manual's examples run. */
 
-import { blocksOf, compiles, followPage, pages } from "./support/manual.ts";
+import { blocksOf, examplesOf, followPage, pages } from "./support/manual.ts";
 import { testNode } from "./support/node.ts";
 import { scratch } from "./support/scratch.ts";
 
 const testedElsewhere = ["docs/getting-started.md", "docs/together.md"];
 
-for (const page of pages.filter((page) => compiles(page) && !testedElsewhere.includes(page))) {
+for (const page of pages.filter((page) => examplesOf(page).length > 0 && !testedElsewhere.includes(page))) {
   Deno.test(`the examples of ${page} do what it says`, async () => {
     await using node = await testNode({ partitions: 1 });
     await followPage(page, node.url);

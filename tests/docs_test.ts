@@ -1,4 +1,4 @@
-/** The manual's examples run, and its synopses and links are right. */
+/** The manual's synopses and links are right. */
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -7,15 +7,7 @@ import { commandGroups } from "../main.ts";
 import { assert, assertEquals } from "./assert.ts";
 import { anchorOf } from "./reference/markdown.ts";
 import { projectFile } from "./support/command.ts";
-import { blocksOf, compiles, examplesOf, followPage, pages, textOf } from "./support/manual.ts";
-import { testNode } from "./support/node.ts";
-
-for (const page of pages.filter((page) => examplesOf(page).length > 0 && !compiles(page))) {
-  Deno.test(`the examples of ${page} do what it says`, async () => {
-    await using node = await testNode({ partitions: 1 });
-    await followPage(page, node.url);
-  });
-}
+import { blocksOf, pages, textOf } from "./support/manual.ts";
 
 Deno.test("the manual names only commands and flags that exist", () => {
   const program = programOf(commandGroups);

@@ -22,10 +22,6 @@ export const examplesOf = (page: string) =>
     mark ? /^(file=|printed$)/.test(mark) : ["console", "sh", "ts", "python"].includes(language)
   );
 
-/** Compiling a cognet takes seconds, so pages that do it are among the long tests. */
-export const compiles = (page: string) =>
-  examplesOf(page).some(({ code }) => /ganglion (deploy|check)|testCognet\(/.test(code));
-
 /** In what a command is said to print, three dots stand for anything, and columns may have any width. */
 function patternOf(shown: string): RegExp {
   const literal = (text: string) => text.split(/ +/).map(RegExp.escape).join(" +");
